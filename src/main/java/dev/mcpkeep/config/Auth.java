@@ -1,0 +1,84 @@
+package dev.mcpkeep.config;
+
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Where the credential for a remote server comes from. */
+public sealed interface Auth {
+    /** The same text for equal sources, in every run. May hold secrets. */
+    String identity();
+
+    /** The header that carries a token, and the text before it. */
+    record Placement(String header, String prefix) {}
+
+    record None() implements Auth {
+        @Override
+        public String identity() {
+            return "none";
+        }
+    }
+
+    /** A shell line that prints the token. {@code audience} becomes one of these. */
+    record Command(String command, long refreshMs, Placement placement) implements Auth {
+        @Override
+        public String identity() {
+            return "command " + placement + command;
+        }
+
+        @Override
+        public String toString() {
+            return "Command";
+        }
+    }
+
+    record Env(String variable, Placement placement) implements Auth {
+        @Override
+        public String identity() {
+            return "env " + placement + variable;
+        }
+    }
+
+    record Static(String value, Placement placement) implements Auth {
+        @Override
+        public String identity() {
+            return "static " + placement + value;
+        }
+
+        @Override
+        public String toString() {
+            return "Static";
+        }
+    }
+
+    /**
+     * The daemon signs in and refreshes.
+     *
+     * @param issuer the issuer that the configured client belongs to
+     * @param callbackPort 0 for any free port
+     */
+    record OAuth(
+            Grant grant,
+            @Nullable String clientId,
+            @Nullable String clientSecret,
+            @Nullable String clientMetadataUrl,
+            @Nullable String issuer,
+            List<String> scopes,
+            int callbackPort)
+            implements Auth {
+        public enum Grant {
+            AUTHORIZATION_CODE,
+            CLIENT_CREDENTIALS
+        }
+
+        @Override
+        public String identity() {
+            return "oauth " + Arrays.asList(grant, clientId, clientSecret, clientMetadataUrl, issuer, scopes);
+        }
+
+        @Override
+        public String toString() {
+            return "OAuth";
+        }
+    }
+}

@@ -1,0 +1,67 @@
+package dev.mcpkeep.config;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One entry of {@code servers.json}, with variables expanded and defaults filled in.
+ *
+ * @param source the entry as written, as JSON text with nothing expanded
+ * @param version the pinned version that {@code target} runs, for a server that is kept up to date
+ * @param update the {@code update} key as written
+ */
+public record ServerDef(
+        String name,
+        String source,
+        boolean disabled,
+        Target target,
+        @Nullable String version,
+        Protocol protocol,
+        Sharing sharing,
+        Limits limits,
+        Replacement replacement,
+        ToolFilter tools,
+        @Nullable UpdatePolicy update) {
+
+    public enum Protocol {
+        AUTO,
+        LEGACY,
+        MODERN
+    }
+
+    /** The same server, run from an installed version. */
+    public ServerDef pinnedTo(String newVersion, Target installed) {
+        return new ServerDef(
+                name, source, disabled, installed, newVersion, protocol, sharing, limits, replacement, tools, update);
+    }
+
+    /** What {@code other} runs, under this entry's policy, limits and restrictions. */
+    public ServerDef running(ServerDef other) {
+        return new ServerDef(
+                name,
+                other.source,
+                disabled,
+                other.target,
+                other.version,
+                other.protocol,
+                sharing,
+                limits,
+                replacement,
+                tools,
+                update);
+    }
+
+    /** Equal for two entries exactly when a process of one can stand for the other. Holds secrets: hash it. */
+    public String identity() {
+        return String.join(
+                "\n",
+                target.identity(),
+                String.valueOf(version),
+                protocol.name(),
+                String.valueOf(sharing.perProject()));
+    }
+
+    @Override
+    public String toString() {
+        return "ServerDef[" + name + "]";
+    }
+}

@@ -1,0 +1,105 @@
+package dev.mcpkeep.config;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.mcpkeep.wire.Json;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** What a server is: a command, a URL, or nothing that can be used. */
+public sealed interface Target {
+    /** Stands for {@code ${workspaceFolder}} until the project is known. No argument or variable can hold a NUL. */
+    String PROJECT = "\0workspaceFolder\0";
+
+    /** The same text for equal targets, in every run. It holds secrets, and nothing of the inherited environment. */
+    String identity();
+
+    /**
+     * A child process that speaks on stdio.
+     *
+     * @param env laid over the inherited environment; holds {@code envFile} too
+     * @param unset inherited variables to leave out
+     * @param cwd absolute, or starting with {@link #PROJECT}
+     * @param sharesPackageCache whether its starts pass the spawn gate
+     */
+    record Command(
+            String program,
+            List<String> args,
+            Map<String, String> env,
+            Set<String> unset,
+            String cwd,
+            List<String> keepChildren,
+            boolean sharesPackageCache)
+            implements Target {
+        @Override
+        public String identity() {
+            ArrayNode parts = Json.array().add(program).add(cwd);
+            args.forEach(parts.addArray()::add);
+            new TreeMap<>(env).forEach(parts.addObject()::put);
+            new TreeSet<>(unset).forEach(parts.addArray()::add);
+            return Json.text(parts);
+        }
+
+        @Override
+        public String toString() {
+            return "Command";
+        }
+    }
+
+    /**
+     * A server behind HTTP. It has a {@code url} or an {@code advert}.
+     *
+     * @param healthIntervalMs 0 for no probes
+     */
+    record Remote(
+            @Nullable String url,
+            @Nullable Advert advert,
+            Map<String, String> headers,
+            Auth auth,
+            @Nullable String caFile,
+            long healthIntervalMs)
+            implements Target {
+        /** Whether each editor brings its own credential. */
+        public boolean editorAuthenticates() {
+            return auth instanceof Auth.None && headers.keySet().stream().noneMatch("authorization"::equalsIgnoreCase);
+        }
+
+        @Override
+        public String identity() {
+            ArrayNode parts = Json.array()
+                    .add(url)
+                    .add(String.valueOf(advert))
+                    .add(auth.identity())
+                    .add(caFile);
+            new TreeMap<>(headers).forEach(parts.addObject()::put);
+            return Json.text(parts);
+        }
+
+        @Override
+        public String toString() {
+            return "Remote";
+        }
+    }
+
+    /** A file in which a local service names its port. */
+    record Advert(String file, String portField, String path) {}
+
+    /** Other servers of this daemon as one; all of them if the list is empty. */
+    record Merged(List<String> servers) implements Target {
+        @Override
+        public String identity() {
+            return servers.toString();
+        }
+    }
+
+    /** An entry that is well formed but cannot start, such as one that names an unset variable. */
+    record Unusable(String reason) implements Target {
+        @Override
+        public String identity() {
+            return reason;
+        }
+    }
+}

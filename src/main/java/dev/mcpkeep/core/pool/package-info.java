@@ -1,0 +1,5 @@
+/** Which upstream serves which client, and when: sharing, fairness, restarts and rollouts. */
+@NullMarked
+package dev.mcpkeep.core.pool;
+
+import org.jspecify.annotations.NullMarked;

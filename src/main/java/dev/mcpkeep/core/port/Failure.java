@@ -1,0 +1,26 @@
+package dev.mcpkeep.core.port;
+
+import org.jspecify.annotations.Nullable;
+
+/** Why one request on a working link gets no reply. Each reason is for people, with secrets masked. */
+public sealed interface Failure {
+    String reason();
+
+    /** It did not run, and another link may well take it: the session was forgotten. */
+    record Bounced(String reason) implements Failure {}
+
+    /** It did not run, and sending it again now would not help. */
+    record Refused(String reason) implements Failure {}
+
+    /** It did not run, because the server does not speak the era that it was written in. */
+    record WrongEra(String reason) implements Failure {}
+
+    /** It did not run, because the editor must sign in. The editor gets this status and {@code WWW-Authenticate}. */
+    record Challenged(String reason, int status, @Nullable String challenge) implements Failure {}
+
+    /** It may have run, and the reply was lost on the way. */
+    record Interrupted(String reason) implements Failure {}
+
+    /** It ran, and the reply cannot be used: too large, or not valid. */
+    record Unreadable(String reason) implements Failure {}
+}

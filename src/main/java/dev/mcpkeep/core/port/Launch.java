@@ -1,0 +1,20 @@
+package dev.mcpkeep.core.port;
+
+import dev.mcpkeep.config.ServerDef;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What to connect to.
+ *
+ * @param project the folder that takes the place of {@code Target.PROJECT}
+ * @param credential the {@code Authorization} value of the editor, for a server to which editors authenticate
+ */
+public record Launch(
+        ServerDef server,
+        @Nullable String project,
+        @Nullable String credential) {
+    @Override
+    public String toString() {
+        return "Launch[" + server.name() + "]";
+    }
+}

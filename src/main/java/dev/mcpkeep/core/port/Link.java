@@ -1,0 +1,61 @@
+package dev.mcpkeep.core.port;
+
+import dev.mcpkeep.wire.Message;
+import java.util.Set;
+
+/**
+ * One connection to a server: a child process or a remote endpoint. It carries messages and decides nothing; the core
+ * does the handshake and numbers its requests 1, 2, 3. No method calls the listener before it returns.
+ */
+public interface Link {
+    /** In place of a request's number. */
+    long NO_REQUEST = -1;
+
+    /**
+     * Queues a message, also while the connection is still being made. Order is kept.
+     *
+     * @param message one line of JSON, without its line end
+     * @param request its id if it is a request, else {@link #NO_REQUEST}
+     */
+    void send(byte[] message, long request);
+
+    /** Ends the connection and all that it started. Only {@code onClosed} follows. Harmless when repeated. */
+    void close();
+
+    /** The process id, or 0 if there is none. */
+    long pid();
+
+    /** Whether {@code onMessage} names the request that caused a message, as HTTP does and stdio does not. */
+    boolean attributes();
+
+    /** The server's last words on stderr, with secrets masked; empty if there are none. */
+    String stderrTail();
+
+    interface Listener {
+        /** The process exists. Not called for other links. */
+        void onSpawned();
+
+        /** The process wrote its first bytes, on either stream. Not called for other links. */
+        void onFirstOutput();
+
+        /** @param during the request on whose stream it came, or {@link #NO_REQUEST} */
+        void onMessage(Message message, long during);
+
+        /** One request will get no reply, and the link goes on. */
+        void onFailure(long request, Failure failure);
+
+        /** The server has forgotten this session, or has moved. The core sends new calls over a new link. */
+        void onExpired();
+
+        /**
+         * The server is gone, unasked. At most once; the core then calls {@link #close}.
+         *
+         * @param reason for people, with secrets masked: {@code exited code 1: } and the end of stderr
+         * @param unread requests that certainly never reached the server
+         */
+        void onLost(String reason, Set<Long> unread);
+
+        /** After {@link #close}: nothing of the link is left. Exactly once. */
+        void onClosed();
+    }
+}

@@ -1,0 +1,5 @@
+/** JSON-RPC messages as bytes, their framing, the protocol revisions and error codes. Imports no other package of ours. */
+@NullMarked
+package dev.mcpkeep.wire;
+
+import org.jspecify.annotations.NullMarked;
