@@ -28,7 +28,7 @@ public record ServerStatus(
         int dormantSessions,
         List<String> staleClients,
         List<Client> clients,
-        List<Process> upstreams,
+        List<Connection> upstreams,
         Calls calls,
         Spawns spawns,
         int warm,
@@ -83,7 +83,7 @@ public record ServerStatus(
      *
      * @param pid 0 for a remote one, and before the spawn
      */
-    public record Process(
+    public record Connection(
             long pid,
             int generation,
             Phase phase,

@@ -38,7 +38,7 @@ public interface Link {
         /** The process wrote its first bytes, on either stream. Not called for other links. */
         void onFirstOutput();
 
-        /** @param during the request on whose stream it came, or {@link #NO_REQUEST} */
+        /** A message, with the request on whose stream it came, or {@link #NO_REQUEST}. */
         void onMessage(Message message, long during);
 
         /** One request will get no reply, and the link goes on. */
