@@ -27,6 +27,11 @@ public final class Gateway {
         throw new UnsupportedOperationException();
     }
 
+    /** These servers as one; all of them if the list is empty. */
+    public Endpoint merged(List<String> names) {
+        throw new UnsupportedOperationException();
+    }
+
     public List<String> names() {
         throw new UnsupportedOperationException();
     }
