@@ -1,0 +1,92 @@
+package dev.mcpkeep.observe;
+
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Observer;
+import dev.mcpkeep.core.port.RolloutEvent;
+import dev.mcpkeep.wire.Message;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Remembers what the core did: statistics per server, a timeline and the latest requests. Event loop only.
+ *
+ * <p>{@link #called} is on the relay path. It takes no lock and sets no timer, and allocates only for a name that
+ * differs from that server's last one. Everything else is worked out when somebody asks.
+ */
+public final class Activity implements Observer {
+    private final Clock clock;
+    private final Secrets secrets;
+    private final BiConsumer<String, String> log;
+    private final Map<String, ServerCalls> servers = new HashMap<>();
+    private final Traffic traffic;
+    private @Nullable Timeline timeline;
+    private Runnable onRollout = () -> {};
+
+    /** {@code log} takes a server's name and a text. */
+    public Activity(Clock clock, Secrets secrets, BiConsumer<String, String> log) {
+        this.clock = clock;
+        this.secrets = secrets;
+        this.log = log;
+        this.traffic = new Traffic(clock, secrets);
+    }
+
+    @Override
+    public void log(String server, String text) {
+        log.accept(server, text);
+    }
+
+    @Override
+    public void called(
+            String server, String client, Message request, @Nullable Message reply, Outcome outcome, long nanos) {
+        long now = clock.epochMs();
+        ServerCalls calls = servers.get(server);
+        if (calls == null) {
+            calls = new ServerCalls(secrets);
+            servers.put(server, calls);
+        }
+        String tool = null;
+        calls.countRequest(request.method(), outcome);
+        if (request.method().equals("tools/call")) {
+            tool = calls.countCall(request, outcome, nanos, now);
+            timeline().add(now, outcome, nanos);
+        }
+        traffic.add(now, server, client, tool, request, reply, outcome, nanos);
+    }
+
+    @Override
+    public void rolled(String server, RolloutEvent event) {
+        onRollout.run();
+    }
+
+    public void onRollout(Runnable listener) {
+        onRollout = listener;
+    }
+
+    public Traffic traffic() {
+        return traffic;
+    }
+
+    /** The tool calls of all servers together. */
+    public Timeline timeline() {
+        if (timeline == null) {
+            timeline = new Timeline();
+        }
+        return timeline;
+    }
+
+    /** A server's figures; empty ones if it has had no request. */
+    public ServerCalls of(String server) {
+        ServerCalls calls = servers.get(server);
+        return calls == null ? new ServerCalls(secrets) : calls;
+    }
+
+    /** Forgets the servers that are no longer configured. */
+    public void retain(Collection<String> configured) {
+        servers.keySet().retainAll(new HashSet<>(configured));
+    }
+}

@@ -1,0 +1,82 @@
+package dev.mcpkeep.observe;
+
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.core.port.Observer.Outcome;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Message;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One server's requests since the daemon started. A call is a {@code tools/call} request. */
+public final class ServerCalls {
+    private static final int MOST_TOOLS = 100;
+    private static final int MOST_METHODS = 32;
+
+    private final Secrets secrets;
+    private final Tallies methods = new Tallies(MOST_METHODS);
+    private final Tallies tools = new Tallies(MOST_TOOLS);
+    private final Tally calls = new Tally();
+    private @Nullable Latency latency;
+    private @Nullable Timeline timeline;
+    private @Nullable Last lastMethod;
+    private @Nullable Last lastTool;
+
+    /** Calls come in runs, so the last name is kept as it was spelled and as it is shown. */
+    private record Last(byte[] json, String name, Tally tally) {}
+
+    ServerCalls(Secrets secrets) {
+        this.secrets = secrets;
+    }
+
+    void countRequest(String method, Outcome outcome) {
+        if (lastMethod == null || !lastMethod.name().equals(method)) {
+            String name = Names.tidy(method, secrets);
+            lastMethod = new Last(new byte[0], name, methods.of(name));
+        }
+        lastMethod.tally().add(outcome);
+    }
+
+    /** Returns the tool's name. */
+    String countCall(Message request, Outcome outcome, long nanos, long epochMs) {
+        Last tool = lastTool != null && request.matches(Field.NAME, lastTool.json()) ? lastTool : toolOf(request);
+        tool.tally().add(outcome);
+        calls.add(outcome);
+        if (latency == null || timeline == null) {
+            latency = new Latency();
+            timeline = new Timeline();
+        }
+        latency.add(nanos);
+        timeline.add(epochMs, outcome, nanos);
+        return tool.name();
+    }
+
+    private Last toolOf(Message request) {
+        String given = request.string(Field.NAME);
+        String name = given == null ? "" : Names.tidy(given, secrets);
+        boolean worthKeeping = given != null && given.length() <= Names.LONGEST;
+        lastTool = new Last(worthKeeping ? request.raw(Field.NAME) : new byte[0], name, tools.of(name));
+        return lastTool;
+    }
+
+    public Tally calls() {
+        return calls;
+    }
+
+    public Map<String, Tally> byTool() {
+        return tools.all();
+    }
+
+    public Map<String, Tally> byMethod() {
+        return methods.all();
+    }
+
+    /** Null before the first call. */
+    public @Nullable Latency latency() {
+        return latency;
+    }
+
+    /** Null before the first call. */
+    public @Nullable Timeline timeline() {
+        return timeline;
+    }
+}

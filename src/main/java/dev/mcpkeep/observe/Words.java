@@ -1,0 +1,27 @@
+package dev.mcpkeep.observe;
+
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.util.Locale;
+
+/** How values are spelled in JSON and in metrics. */
+public final class Words {
+    private Words() {}
+
+    /** {@code BACKING_OFF} is {@code backing-off}. */
+    public static String of(Enum<?> constant) {
+        return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    static BigDecimal millis(long micros) {
+        return number(micros / 1000.0, 3);
+    }
+
+    /** Rounded, with neither trailing zeros nor a positive exponent. */
+    public static BigDecimal number(double value, int decimals) {
+        BigDecimal rounded = BigDecimal.valueOf(value)
+                .setScale(decimals, RoundingMode.HALF_UP)
+                .stripTrailingZeros();
+        return rounded.scale() < 0 ? rounded.setScale(0, RoundingMode.UNNECESSARY) : rounded;
+    }
+}
