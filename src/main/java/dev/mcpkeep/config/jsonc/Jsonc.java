@@ -1,0 +1,188 @@
+package dev.mcpkeep.config.jsonc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.mcpkeep.wire.Json;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A JSON document that may have comments, trailing commas, a byte order mark or UTF-16. It is immutable: an edit gives
+ * a new one, whose bytes differ only at the place that was edited. A path is a list of keys; an array's keys are its
+ * indexes, for reading.
+ */
+public final class Jsonc {
+    private final Encoding encoding;
+    private final String text;
+    private final @Nullable Value root;
+
+    private Jsonc(Encoding encoding, String text) throws JsoncException {
+        this.encoding = encoding;
+        this.text = text;
+        this.root = Parser.parse(text);
+    }
+
+    /** A text with no value at all, such as an empty file, is a {@linkplain #isBlank blank} document. */
+    public static Jsonc parse(byte[] bytes) throws JsoncException {
+        Encoding encoding = Encoding.of(bytes);
+        return new Jsonc(encoding, encoding.decode(bytes));
+    }
+
+    public static Jsonc parse(String text) throws JsoncException {
+        return parse(text.getBytes(UTF_8));
+    }
+
+    public byte[] bytes() {
+        return encoding.encode(text);
+    }
+
+    /** The decoded text, without a byte order mark. */
+    public String text() {
+        return text;
+    }
+
+    public boolean isBlank() {
+        return root == null;
+    }
+
+    /** A copy of the whole value; a missing node for a blank document. */
+    public JsonNode tree() {
+        return get(List.of());
+    }
+
+    /** A copy of the value at a path, or a missing node. */
+    public JsonNode get(List<String> path) {
+        Value value = find(path);
+        return value == null ? MissingNode.getInstance() : value.tree().deepCopy();
+    }
+
+    /** The value at a path as it is written, with its comments and line ends. */
+    public @Nullable String textAt(List<String> path) {
+        Value value = find(path);
+        return value == null ? null : text.substring(value.start(), value.end());
+    }
+
+    /** Where the member at a path starts, or the nearest enclosing one that exists. */
+    public Position positionOf(List<String> path) {
+        int offset = root == null ? 0 : root.start();
+        Value value = root;
+        for (String key : path) {
+            Value.Member member = value == null ? null : value.member(key);
+            if (member == null) {
+                break;
+            }
+            offset = member.start();
+            value = member.value();
+        }
+        return Position.of(text, offset);
+    }
+
+    /** Where a key first appears for the second time in its object; null if none does. */
+    public @Nullable Position repeatedKey() {
+        return root == null ? null : repeatedKey(root);
+    }
+
+    private @Nullable Position repeatedKey(Value value) {
+        Set<String> seen = new HashSet<>();
+        for (Value.Member member : value.members()) {
+            Position found = seen.add(member.key()) ? repeatedKey(member.value()) : Position.of(text, member.start());
+            if (found != null) {
+                return found;
+            }
+        }
+        return null;
+    }
+
+    /**
+     * Replaces or adds a member, in the layout of its neighbours. Missing objects on the way are made. Where an object
+     * replaces an object only the members that differ are touched, so comments inside it stay.
+     *
+     * @throws JsoncException if something other than an object is on the way
+     */
+    public Jsonc set(List<String> path, JsonNode value) throws JsoncException {
+        Value old = find(path);
+        if (old != null && Json.text(old.tree()).equals(Json.text(value))) {
+            return this;
+        }
+        if (old == null || !old.tree().isObject() || !value.isObject()) {
+            return put(path, value, null);
+        }
+        Jsonc edited = this;
+        for (Map.Entry<String, JsonNode> member : value.properties()) {
+            edited = edited.set(child(path, member.getKey()), member.getValue());
+        }
+        for (Value.Member member : old.members()) {
+            if (!value.has(member.key())) {
+                edited = edited.remove(child(path, member.key()));
+            }
+        }
+        return edited;
+    }
+
+    /** Like {@link #set}, with a value that is written exactly so: the way to put back what {@link #textAt} gave. */
+    public Jsonc setText(List<String> path, String written) throws JsoncException {
+        Value value = Parser.parse(written);
+        if (value == null) {
+            throw new JsoncException(new Position(1, 1), "expected a value here");
+        }
+        return put(path, value.tree(), written.substring(value.start(), value.end()));
+    }
+
+    private Jsonc put(List<String> path, JsonNode value, @Nullable String written) throws JsoncException {
+        if (root == null) {
+            return new Jsonc(encoding, new Splicer(text, null).withEmptyRoot()).put(path, value, written);
+        }
+        Splicer splicer = new Splicer(text, root);
+        if (path.isEmpty()) {
+            return new Jsonc(encoding, splicer.replace(null, root, value, written));
+        }
+        List<String> outer = path.subList(0, path.size() - 1);
+        Value parent = find(outer);
+        if (parent == null || parent.tree().isNull()) {
+            Jsonc made = put(outer, Json.object().set(path.getLast(), value), null);
+            return written == null ? made : made.put(path, value, written);
+        }
+        if (!parent.tree().isObject()) {
+            throw new JsoncException(Position.of(text, parent.start()), "expected an object here; write { }");
+        }
+        Value.Member old = parent.member(path.getLast());
+        return new Jsonc(
+                encoding,
+                old == null
+                        ? splicer.append(parent, path.getLast(), value, written)
+                        : splicer.replace(parent, old.value(), value, written));
+    }
+
+    /** Removes a member of an object, however often it is repeated. Comments around it stay. */
+    public Jsonc remove(List<String> path) throws JsoncException {
+        Jsonc edited = this;
+        while (true) {
+            Value parent = edited.find(path.subList(0, path.size() - 1));
+            Value.Member member = parent == null || !parent.tree().isObject() ? null : parent.member(path.getLast());
+            if (parent == null || member == null) {
+                return edited;
+            }
+            edited = new Jsonc(encoding, new Splicer(edited.text, edited.root).remove(parent, member));
+        }
+    }
+
+    /** The path of a member of the value at {@code path}. */
+    public static List<String> child(List<String> path, String key) {
+        return Stream.concat(path.stream(), Stream.of(key)).toList();
+    }
+
+    private @Nullable Value find(List<String> path) {
+        Value value = root;
+        for (String key : path) {
+            Value.Member member = value == null ? null : value.member(key);
+            value = member == null ? null : member.value();
+        }
+        return value;
+    }
+}

@@ -1,0 +1,112 @@
+package dev.mcpkeep.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Disk;
+import dev.mcpkeep.wire.Json;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One owner-only JSON document with a format {@code version}. Every method blocks.
+ *
+ * @param format the newest format that the caller knows, and the one that it writes
+ */
+public record StateFile(Path path, int format) {
+    private static final int MAX_BYTES = 128 << 20;
+
+    /** The file belongs to a newer mcpkeep, and was left alone. */
+    public static final class NewerFormat extends IOException {
+        private static final long serialVersionUID = 1;
+
+        NewerFormat() {
+            super("a newer mcpkeep wrote it; upgrade, or delete the file");
+        }
+    }
+
+    /** A file in the first format. */
+    public StateFile(Path path) {
+        this(path, 1);
+    }
+
+    /**
+     * The document, with its {@code version}; null if there is none that can be used, which {@code warn} is told of
+     * unless the file is just missing. A damaged file is renamed to {@code *.damaged}.
+     */
+    public @Nullable ObjectNode read(Consumer<String> warn) {
+        try {
+            byte[] bytes = Disk.read(path, MAX_BYTES);
+            if (bytes == null) {
+                return null;
+            }
+            ObjectNode document = parse(bytes);
+            if (document == null) {
+                setAside(warn);
+            }
+            return document;
+        } catch (IOException e) {
+            warn.accept(path + " is not used: " + Disk.reason(e));
+            return null;
+        }
+    }
+
+    /** For a caller that finds the content of a well-formed file to be of no use. */
+    public void setAside(Consumer<String> warn) {
+        Path aside = path.resolveSibling(path.getFileName() + ".damaged");
+        try {
+            Files.move(path, aside, StandardCopyOption.REPLACE_EXISTING);
+            warn.accept(path + " is damaged; it was set aside as " + aside.getFileName());
+        } catch (IOException e) {
+            warn.accept(path + " is damaged and is not used; it could not be set aside: " + Disk.reason(e));
+        }
+    }
+
+    /** Writes a document's members after {@code version}, by rename. Throws {@link NewerFormat} rather than overwrite. */
+    public void write(ObjectNode document) throws IOException {
+        write(document, true);
+    }
+
+    void write(ObjectNode document, boolean sync) throws IOException {
+        refuseNewer();
+        ObjectNode versioned = Json.object().put("version", format);
+        versioned.setAll(document);
+        PrivateFiles.write(path, Json.bytes(versioned.put("version", format)), sync);
+    }
+
+    /** Throws {@link NewerFormat} rather than delete what a newer version wrote. */
+    public void delete() throws IOException {
+        refuseNewer();
+        Files.deleteIfExists(path);
+    }
+
+    private void refuseNewer() throws IOException {
+        byte[] bytes = Disk.read(path, MAX_BYTES);
+        byte[] ours = ("{\"version\":" + format + ",").getBytes(UTF_8);
+        if (bytes != null && !Arrays.equals(ours, 0, ours.length, bytes, 0, Math.min(ours.length, bytes.length))) {
+            parse(bytes);
+        }
+    }
+
+    /** Gives null for damage. */
+    private @Nullable ObjectNode parse(byte[] bytes) throws NewerFormat {
+        JsonNode tree;
+        try {
+            tree = Json.parse(bytes);
+        } catch (UncheckedIOException damaged) {
+            return null;
+        }
+        JsonNode version = tree.path("version");
+        if (version.isNumber() && version.asDouble() > format) {
+            throw new NewerFormat();
+        }
+        return version.isInt() && version.asInt() >= 1 && tree instanceof ObjectNode document ? document : null;
+    }
+}
