@@ -1,0 +1,98 @@
+package dev.mcpkeep.daemon;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.core.port.Links;
+import dev.mcpkeep.core.port.Observer;
+import dev.mcpkeep.core.port.RolloutEvent;
+import dev.mcpkeep.wire.Message;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What features put into the daemon. They do so in their constructors. */
+final class Hooks {
+    /** Gives a bound socket, or throws what {@code bind} would. */
+    interface SocketSource {
+        ServerSocketChannel open(InetSocketAddress address) throws IOException;
+    }
+
+    private final Map<Class<? extends Target>, Links> links = new HashMap<>();
+    private final List<Observer> observers = new ArrayList<>();
+    private SocketSource socketSource = Hooks::bind;
+
+    /** Sets who opens the servers of one kind. */
+    void link(Class<? extends Target> kind, Links opener) {
+        links.put(kind, opener);
+    }
+
+    /** Adds an observer of the core. Its {@code log} lines reach the log without one. */
+    void observe(Observer observer) {
+        observers.add(observer);
+    }
+
+    /** Sets where the listening socket comes from, in place of {@link #bind}. */
+    void listenWith(SocketSource source) {
+        socketSource = source;
+    }
+
+    static ServerSocketChannel bind(InetSocketAddress address) throws IOException {
+        ServerSocketChannel socket = ServerSocketChannel.open();
+        try {
+            return socket.bind(address, 4096);
+        } catch (IOException e) {
+            socket.close();
+            throw e;
+        }
+    }
+
+    SocketSource socketSource() {
+        return socketSource;
+    }
+
+    Links links() {
+        return (launch, listener) -> {
+            Class<?> kind = launch.server().target().getClass();
+            return requireNonNull(links.get(kind), kind.getName()).open(launch, listener);
+        };
+    }
+
+    Observer observer(Log log) {
+        Observer[] all = observers.toArray(Observer[]::new);
+        return new Observer() {
+            @Override
+            public void log(String server, String text) {
+                log.write(server, text);
+                for (Observer each : all) {
+                    each.log(server, text);
+                }
+            }
+
+            @Override
+            public void called(
+                    String server,
+                    String client,
+                    Message request,
+                    @Nullable Message reply,
+                    Outcome outcome,
+                    long nanos) {
+                for (Observer each : all) {
+                    each.called(server, client, request, reply, outcome, nanos);
+                }
+            }
+
+            @Override
+            public void rolled(String server, RolloutEvent event) {
+                for (Observer each : all) {
+                    each.rolled(server, event);
+                }
+            }
+        };
+    }
+}

@@ -1,0 +1,6 @@
+package dev.mcpkeep.daemon;
+
+/** Status, metrics, logs and the dashboard. */
+final class InsightFeature implements Feature {
+    InsightFeature(Parts parts) {}
+}

@@ -1,0 +1,34 @@
+package dev.mcpkeep.daemon;
+
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.core.client.Gateway;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.http.Routes;
+import dev.mcpkeep.wire.ByteBudget;
+import io.netty.channel.EventLoop;
+import java.util.concurrent.Executor;
+
+/**
+ * What a {@link Feature} is handed.
+ *
+ * @param loop the one event loop; it is a NIO loop, so other channels can be registered with it
+ * @param workers for work that blocks
+ * @param budget for large messages on their way to and from servers
+ */
+record Parts(
+        Options options,
+        EventLoop loop,
+        Clock clock,
+        Executor workers,
+        Secrets secrets,
+        ByteBudget budget,
+        Routes routes,
+        Servers servers,
+        Hooks hooks,
+        Running daemon) {
+
+    /** From {@link Feature#start} on. */
+    Gateway gateway() {
+        return daemon.gateway();
+    }
+}
