@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /** What features put into the daemon. They do so in their constructors. */
@@ -63,12 +64,12 @@ final class Hooks {
         };
     }
 
-    Observer observer(Log log) {
+    Observer observer(BiConsumer<String, String> log) {
         Observer[] all = observers.toArray(Observer[]::new);
         return new Observer() {
             @Override
             public void log(String server, String text) {
-                log.write(server, text);
+                log.accept(server, text);
                 for (Observer each : all) {
                     each.log(server, text);
                 }

@@ -4,6 +4,7 @@ import dev.mcpkeep.config.Secrets;
 import dev.mcpkeep.core.client.Gateway;
 import dev.mcpkeep.core.port.Clock;
 import dev.mcpkeep.http.Routes;
+import dev.mcpkeep.http.api.Snapshot;
 import dev.mcpkeep.wire.ByteBudget;
 import io.netty.channel.EventLoop;
 import java.util.concurrent.Executor;
@@ -23,6 +24,7 @@ record Parts(
         Secrets secrets,
         ByteBudget budget,
         Routes routes,
+        Snapshot snapshot,
         Servers servers,
         Hooks hooks,
         Running daemon) {
