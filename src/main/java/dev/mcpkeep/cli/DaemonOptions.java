@@ -1,0 +1,50 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.service.Instance;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
+
+/** The mixin that says which daemon a command is about. */
+public final class DaemonOptions {
+    @Option(
+            names = "--port",
+            paramLabel = "N",
+            converter = Port.class,
+            description = "The daemon's port (default: where it last listened, else 8791).")
+    @Nullable
+    Integer port;
+
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            description = "The servers.json (default: the one in $MCPKEEP_HOME, else in ~/.mcpkeep).")
+    @Nullable
+    Path config;
+
+    public Instance instance() {
+        return Instance.find(config, port);
+    }
+
+    public DaemonClient client() {
+        return new DaemonClient(instance());
+    }
+
+    public Path stateFile(String name) {
+        return instance().state().resolve(name);
+    }
+
+    /** Reads a TCP port, for any option that takes one. */
+    public static final class Port implements ITypeConverter<Integer> {
+        @Override
+        public Integer convert(String text) {
+            int port = text.matches("[0-9]{1,5}") ? Integer.parseInt(text) : 0;
+            if (port < 1 || port > 65535) {
+                throw new TypeConversionException("'" + text + "' is not a port; give a number from 1 to 65535");
+            }
+            return port;
+        }
+    }
+}

@@ -1,0 +1,122 @@
+package dev.mcpkeep.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mcpkeep.wire.Version;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.List;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.UnmatchedArgumentException;
+
+/** The entry point. Exit codes: 0 done, 1 failed, 2 bad usage, 3 the port is taken. */
+public final class Main {
+    private static final int USAGE = 2;
+
+    private Main() {}
+
+    public static void main(String[] args) {
+        int exitCode;
+        try {
+            exitCode = run(args.length == 0 ? new String[] {defaultCommand()} : args);
+        } catch (RuntimeException e) {
+            exitCode = report(e);
+        }
+        System.out.flush();
+        System.exit(exitCode);
+    }
+
+    private static String defaultCommand() {
+        return Files.exists(new DaemonOptions().stateFile("state.json")) ? "status" : "init";
+    }
+
+    private static int run(String[] args) {
+        if (args[0].equals("help")) {
+            return run(args.length > 1 ? new String[] {args[1], "--help"} : new String[] {"--help"});
+        }
+        // Reflecting on every command would cost each run more than most commands take.
+        boolean known = Commands.named(args[0]).isPresent();
+        return commandLine(known ? List.of(args[0]) : Commands.names()).execute(args);
+    }
+
+    static CommandLine commandLine(List<String> names) {
+        CommandSpec root = withHelp(CommandSpec.create().name("mcpkeep"));
+        root.version(Version.CURRENT)
+                .addOption(OptionSpec.builder("-V", "--version")
+                        .versionHelp(true)
+                        .description("Print the version.")
+                        .build());
+        root.usageMessage()
+                .description("One daemon that owns your MCP servers, for all of your editors.")
+                .footer("", "With no command: status once editors are set up, else init.");
+        CommandLine line = new CommandLine(root);
+        for (String name : names) {
+            CommandLine command = new CommandLine(Commands.named(name).orElseThrow());
+            withHelp(command.getCommandSpec());
+            line.addSubcommand(name, command);
+        }
+        return line.setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setColorScheme(CommandLine.Help.defaultColorScheme(
+                        Out.colored() ? CommandLine.Help.Ansi.ON : CommandLine.Help.Ansi.OFF))
+                .setParameterExceptionHandler((e, _) -> reportUsage(e))
+                .setExecutionExceptionHandler((e, _, _) -> report(e));
+    }
+
+    private static CommandSpec withHelp(CommandSpec spec) {
+        if (spec.findOption("--help") == null) {
+            spec.addOption(OptionSpec.builder("-h", "--help")
+                    .usageHelp(true)
+                    .description("Show this help.")
+                    .build());
+        }
+        return spec;
+    }
+
+    private static int reportUsage(ParameterException e) {
+        CommandLine command = e.getCommandLine();
+        Out.error(String.valueOf(e.getMessage()));
+        UnmatchedArgumentException.printSuggestions(e, command.getErr());
+        command.getErr().println("See: " + command.getCommandSpec().qualifiedName() + " --help");
+        command.getErr().flush();
+        return USAGE;
+    }
+
+    private static int report(Exception e) {
+        Out.error(describe(e));
+        if ("1".equals(System.getenv("MCPKEEP_DEBUG"))) {
+            StringWriter trace = new StringWriter();
+            e.printStackTrace(new PrintWriter(trace));
+            System.err.print(Out.clean(trace.toString()));
+        }
+        return e instanceof CliException known ? known.exitCode() : 1;
+    }
+
+    /** The JDK's file exceptions give only the path as their message, and its other ones often nothing. */
+    private static String describe(Throwable e) {
+        return switch (e) {
+            case UncheckedIOException wrapper
+            when String.valueOf(wrapper.getCause()).equals(e.getMessage()) ->
+                describe(requireNonNull(wrapper.getCause()));
+            case NoSuchFileException missing -> missing.getFile() + " does not exist";
+            case java.nio.file.AccessDeniedException denied -> "no permission to use " + denied.getFile();
+            case java.nio.file.FileSystemException other when other.getReason() == null -> other.toString();
+            default ->
+                e.getMessage() == null || isBug(e)
+                        ? "unexpected " + e + "; MCPKEEP_DEBUG=1 shows where it arose"
+                        : e.getMessage();
+        };
+    }
+
+    private static boolean isBug(Throwable e) {
+        return e instanceof NullPointerException
+                || e instanceof ClassCastException
+                || e instanceof IndexOutOfBoundsException;
+    }
+}

@@ -1,0 +1,206 @@
+package dev.mcpkeep.observe;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.config.Secrets;
+import java.io.PrintStream;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * {@code bridge.log}. A record is {@code [mcp-bridge] <ISO time> [<server>] text}; its further lines are indented, so no
+ * text can pose as a record. Writing is safe on any thread and never waits: one thread masks, formats and stores.
+ */
+public final class Log implements AutoCloseable {
+    public static final String PREFIX = "[mcp-bridge] ";
+
+    static final int QUEUED_RECORDS = 2048;
+    static final int RECORD_CHARS = 16 * 1024;
+
+    private static final int QUEUED_CHARS = 2 * 1024 * 1024;
+    private static final int RECENT_RECORDS = 100;
+    private static final Duration CLOSE_WAIT = Duration.ofSeconds(2);
+
+    private record Entry(long atMs, @Nullable String server, String text) {}
+
+    /** A hold on the live records. */
+    public interface Subscription extends AutoCloseable {
+        @Override
+        void close();
+    }
+
+    private final Secrets secrets;
+    private final @Nullable PrintStream echo;
+    private final LogFile file;
+    private final Thread writer;
+
+    // Guarded by queue.
+    private final List<Entry> queue = new ArrayList<>();
+    private final Map<String, Integer> queuedByServer = new HashMap<>();
+    private final Map<String, Long> droppedByServer = new LinkedHashMap<>();
+    private long queuedChars;
+    private boolean closed;
+
+    // Guarded by recent.
+    private final Deque<String> recent = new ArrayDeque<>();
+    private final List<Consumer<String>> subscribers = new CopyOnWriteArrayList<>();
+
+    /**
+     * @param maxBytes the size at which the file becomes {@code <file>.1}; 0 writes no file
+     * @param echo also gets every record, for a daemon in the foreground
+     */
+    public Log(Path file, long maxBytes, Secrets secrets, @Nullable PrintStream echo) {
+        this.secrets = secrets;
+        this.echo = echo;
+        this.file = new LogFile(file, maxBytes);
+        this.writer = Thread.ofPlatform().daemon().name("log").start(this::drain);
+    }
+
+    /** A record about the daemon itself. */
+    public void write(String text) {
+        write(null, text);
+    }
+
+    /** Past the queue's limits records are dropped and counted. One server gets half of the queue at most. */
+    public void write(@Nullable String server, String text) {
+        // The cut that readers see is made after masking, well before this one, so it cannot leave half a secret.
+        String kept = text.length() > 4 * RECORD_CHARS ? text.substring(0, 4 * RECORD_CHARS) : text;
+        String source = requireNonNullElse(server, "");
+        synchronized (queue) {
+            int share = queuedByServer.getOrDefault(source, 0) + Math.max(kept.length(), QUEUED_CHARS / QUEUED_RECORDS);
+            if (closed || share > QUEUED_CHARS / 2 || queuedChars > QUEUED_CHARS || queue.size() >= QUEUED_RECORDS) {
+                droppedByServer.merge(source, 1L, Long::sum);
+                return;
+            }
+            queuedByServer.put(source, share);
+            queuedChars += kept.length();
+            queue.add(new Entry(System.currentTimeMillis(), server, kept));
+            queue.notifyAll();
+        }
+    }
+
+    /** A record with a stack trace, for faults of our own. */
+    public void error(String text, Throwable cause) {
+        StringWriter trace = new StringWriter();
+        cause.printStackTrace(new PrintWriter(trace));
+        write(text + ": " + trace);
+    }
+
+    /** The last 100 records, oldest first. */
+    public List<String> recent() {
+        synchronized (recent) {
+            return List.copyOf(recent);
+        }
+    }
+
+    /** Gives the last 100 records at once, then each new one on the log's thread. The subscriber must not block. */
+    public Subscription subscribe(Consumer<String> subscriber) {
+        synchronized (recent) {
+            recent.forEach(subscriber);
+            subscribers.add(subscriber);
+        }
+        return () -> subscribers.remove(subscriber);
+    }
+
+    /** Writes what is queued, but waits 2 s at most for a stuck disk or terminal. */
+    @Override
+    public void close() {
+        synchronized (queue) {
+            closed = true;
+            queue.notifyAll();
+        }
+        try {
+            writer.join(CLOSE_WAIT);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void drain() {
+        try (file) {
+            for (List<Entry> batch = take(); !batch.isEmpty(); batch = take()) {
+                List<String> records = batch.stream().map(this::format).toList();
+                Optional<String> warning = file.append(records);
+                records.forEach(this::publish);
+                warning.ifPresent(text -> warn(format(new Entry(System.currentTimeMillis(), null, text))));
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Empty once the log is closed and drained. */
+    private List<Entry> take() throws InterruptedException {
+        synchronized (queue) {
+            while (queue.isEmpty() && !closed) {
+                queue.wait();
+            }
+            List<Entry> batch = new ArrayList<>(queue);
+            droppedByServer.forEach((server, count) -> batch.add(new Entry(
+                    System.currentTimeMillis(),
+                    server.isEmpty() ? null : server,
+                    "dropped " + count + " log records that came faster than they could be written")));
+            queue.clear();
+            queuedByServer.clear();
+            droppedByServer.clear();
+            queuedChars = 0;
+            return batch;
+        }
+    }
+
+    private String format(Entry entry) {
+        // Masked on both sides of the cleaning, which can join the halves of a secret or change one.
+        String text = secrets.mask(Printable.lines(secrets.mask(entry.text()))).stripTrailing();
+        if (text.length() > RECORD_CHARS) {
+            text = text.substring(0, RECORD_CHARS) + " [cut]";
+        }
+        String server = entry.server() == null ? "" : "[" + Printable.oneLine(entry.server()) + "] ";
+        return PREFIX + timestamp(entry.atMs()) + " " + server + text.replace("\n", "\n  ");
+    }
+
+    /** Always with milliseconds, which {@link Instant#toString} leaves out when they are zero. */
+    private static String timestamp(long atMs) {
+        String time = Instant.ofEpochMilli(atMs).toString();
+        return atMs % 1000 == 0 ? time.replace("Z", ".000Z") : time;
+    }
+
+    private void warn(String record) {
+        if (echo == null) {
+            System.err.println(record);
+        }
+        publish(record);
+    }
+
+    private void publish(String record) {
+        synchronized (recent) {
+            recent.addLast(record);
+            if (recent.size() > RECENT_RECORDS) {
+                recent.removeFirst();
+            }
+            for (Consumer<String> subscriber : subscribers) {
+                try {
+                    subscriber.accept(record);
+                } catch (RuntimeException broken) {
+                    subscribers.remove(subscriber);
+                }
+            }
+        }
+        if (echo != null) {
+            echo.println(record);
+        }
+    }
+}
