@@ -10,6 +10,11 @@ public final class Glob {
         return globs.stream().anyMatch(glob -> matches(glob, text));
     }
 
+    /** The offset of the first {@code *} or {@code ?}, or -1. */
+    public static int firstWildcard(String glob) {
+        return glob.replace('?', '*').indexOf('*');
+    }
+
     public static boolean matches(String glob, String text) {
         int inGlob = 0;
         int inText = 0;

@@ -1,5 +1,6 @@
 package dev.mcpkeep.config;
 
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -14,13 +15,23 @@ public final class Secrets {
     private final SequencedSet<String> known = new LinkedHashSet<>();
     private volatile List<String> longestFirst = List.of();
 
+    public void add(String secret) {
+        addAll(List.of(secret));
+    }
+
     /** Past the limit, the value that was added longest ago is forgotten. */
-    public synchronized void add(String secret) {
-        if (secret.isEmpty()) {
+    public synchronized void addAll(Collection<String> secrets) {
+        boolean grew = false;
+        for (String secret : secrets) {
+            if (!secret.isEmpty()) {
+                grew |= !known.contains(secret);
+                known.addLast(secret);
+            }
+        }
+        if (!grew) {
             return;
         }
-        known.addLast(secret);
-        if (known.size() > LIMIT) {
+        while (known.size() > LIMIT) {
             known.removeFirst();
         }
         longestFirst = known.stream()

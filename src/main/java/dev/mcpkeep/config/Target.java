@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** What a server is: a command, a URL, or nothing that can be used. */
@@ -24,6 +23,8 @@ public sealed interface Target {
      * @param unset inherited variables to leave out
      * @param cwd absolute, or starting with {@link #PROJECT}
      * @param sharesPackageCache whether its starts pass the spawn gate
+     * @param withheld the part of {@code unset} that is other servers' secrets. It is no part of the identity, so that
+     *     adding one server does not replace the rest.
      */
     record Command(
             String program,
@@ -32,14 +33,26 @@ public sealed interface Target {
             Set<String> unset,
             String cwd,
             List<String> keepChildren,
-            boolean sharesPackageCache)
+            boolean sharesPackageCache,
+            Set<String> withheld)
             implements Target {
+        public Command(
+                String program,
+                List<String> args,
+                Map<String, String> env,
+                Set<String> unset,
+                String cwd,
+                List<String> keepChildren,
+                boolean sharesPackageCache) {
+            this(program, args, env, unset, cwd, keepChildren, sharesPackageCache, Set.of());
+        }
+
         @Override
         public String identity() {
             ArrayNode parts = Json.array().add(program).add(cwd);
             args.forEach(parts.addArray()::add);
             new TreeMap<>(env).forEach(parts.addObject()::put);
-            new TreeSet<>(unset).forEach(parts.addArray()::add);
+            unset.stream().filter(name -> !withheld.contains(name)).sorted().forEach(parts.addArray()::add);
             return Json.text(parts);
         }
 

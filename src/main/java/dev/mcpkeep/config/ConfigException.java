@@ -1,0 +1,33 @@
+package dev.mcpkeep.config;
+
+import static java.util.Objects.requireNonNull;
+
+/** Why a config is rejected whole. The message gives the place and the fix, and holds no value from the file. */
+public final class ConfigException extends Exception {
+    private static final long serialVersionUID = 1;
+
+    /** The names are those of the API's {@code code} field. */
+    public enum Code {
+        CONFIG_NOT_FOUND,
+        CONFIG_UNREADABLE,
+        INVALID_CONFIG_JSON,
+        INVALID_CONFIG_ROOT,
+        INVALID_SERVER_DEFINITION
+    }
+
+    private final Code code;
+
+    ConfigException(Code code, String message) {
+        super(message);
+        this.code = code;
+    }
+
+    public Code code() {
+        return code;
+    }
+
+    @Override
+    public String getMessage() {
+        return requireNonNull(super.getMessage());
+    }
+}

@@ -1,0 +1,36 @@
+package dev.mcpkeep.config;
+
+import java.io.File;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The variables that the user started us with. */
+public final class Environment {
+    /** The launcher changes a few variables for the JVM, and keeps each under this prefix; empty if it was unset. */
+    private static final String SAVED = "MCPKEEP_SAVED_";
+
+    private Environment() {}
+
+    public static Map<String, String> ofProcess() {
+        return beforeLauncher(System.getenv());
+    }
+
+    static Map<String, String> beforeLauncher(Map<String, String> seen) {
+        Map<String, String> variables = new TreeMap<>(nameOrder());
+        variables.putAll(seen);
+        seen.forEach((name, value) -> {
+            if (name.startsWith(SAVED)) {
+                variables.remove(name);
+                variables.compute(name.substring(SAVED.length()), (_, _) -> value.isEmpty() ? null : value);
+            }
+        });
+        return Collections.unmodifiableMap(variables);
+    }
+
+    /** Windows ignores the case of a variable's name. */
+    static Comparator<String> nameOrder() {
+        return File.separatorChar == '\\' ? String.CASE_INSENSITIVE_ORDER : Comparator.naturalOrder();
+    }
+}

@@ -1,0 +1,108 @@
+package dev.mcpkeep.config;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.File;
+import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Expands {@code ${X}}, {@code ${env:X}}, {@code ${X:-default}} and a leading {@code ~}. What only looks like a
+ * variable, such as a shell's {@code ${1%.*}}, stays as it is. A value is never expanded again.
+ */
+final class Variables {
+    private static final int MAX_NESTING = 8;
+    private static final Pattern REFERENCE =
+            Pattern.compile("(?:env:([^:=]+)|([A-Za-z_][A-Za-z0-9_]*))(?::-(.*))?", Pattern.DOTALL);
+
+    /** Where values come from, and where trouble goes. */
+    interface Source {
+        @Nullable
+        String valueOf(String variable);
+
+        /** The text cannot be expanded. The reason continues a sentence that names the key. */
+        void missing(String reason);
+    }
+
+    private final Path userHome;
+    private final Source source;
+
+    Variables(Path userHome, Source source) {
+        this.userHome = userHome;
+        this.source = source;
+    }
+
+    /** {@code ${workspaceFolder}} becomes {@link Target#PROJECT}. */
+    String expand(String text) {
+        boolean tilde = !Home.expandTilde(text, userHome).equals(text);
+        StringBuilder out = new StringBuilder(tilde ? userHome.toString() : "");
+        int at = tilde ? 1 : 0;
+        int lastClose = text.lastIndexOf('}');
+        while (at < text.length()) {
+            if (text.startsWith("$${", at)) {
+                out.append("${");
+                at += 3;
+                continue;
+            }
+            int close = at < lastClose && text.startsWith("${", at) ? closeOf(text, at + 2) : -1;
+            String value = close < 0 ? null : resolve(text.substring(at + 2, close));
+            if (value == null) {
+                out.append(text.charAt(at++));
+            } else {
+                out.append(value);
+                at = close + 1;
+            }
+        }
+        return out.toString();
+    }
+
+    private static int closeOf(String text, int from) {
+        int open = 1;
+        for (int at = from; at < text.length() && open <= MAX_NESTING; at++) {
+            open += text.charAt(at) == '{' ? 1 : text.charAt(at) == '}' ? -1 : 0;
+            if (open == 0) {
+                return at;
+            }
+        }
+        return -1;
+    }
+
+    /** Gives null for what is no variable. */
+    private @Nullable String resolve(String inside) {
+        return switch (inside) {
+            case "userHome" -> userHome.toString();
+            case "pathSeparator", "/" -> File.separator;
+            case "workspaceFolder" -> Target.PROJECT;
+            case "workspaceFolderBasename" ->
+                missing("uses ${workspaceFolderBasename}, which only an editor knows; use ${workspaceFolder}");
+            default ->
+                inside.startsWith("input:")
+                        ? missing("uses ${input:...}, which only an editor can ask for; use ${VARIABLE} or \"envFile\"")
+                        : variable(inside);
+        };
+    }
+
+    private @Nullable String variable(String inside) {
+        Matcher reference = REFERENCE.matcher(inside);
+        if (!reference.matches()) {
+            return null;
+        }
+        String name = requireNonNullElse(reference.group(1), reference.group(2));
+        String value = source.valueOf(name);
+        String otherwise = reference.group(3);
+        if (otherwise != null && (value == null || value.isEmpty())) {
+            return expand(otherwise);
+        }
+        return value != null
+                ? value
+                : missing("uses the variable " + name + ", which is not set; set it where the daemon starts or in an "
+                        + "\"envFile\", or give a default as in ${" + name + ":-value}");
+    }
+
+    private String missing(String reason) {
+        source.missing(reason);
+        return "";
+    }
+}

@@ -1,0 +1,255 @@
+package dev.mcpkeep.store;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Disk;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Store;
+import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The core's documents as {@code <state>/<folder>/<key>.json}. One worker at a time writes them, in order; a change that
+ * has not been written yet gives way to a later one of the same document. Nothing waits for the device: files survive a
+ * kill, and one that a power cut damages is set aside.
+ */
+public final class DiskStore implements Store {
+    private static final long OVERDUE_MS = 2000;
+    private static final long RETRY_MS = 30_000;
+    private static final int MAX_UNSAVED = 65_536;
+    private static final Pattern KEY = Pattern.compile("[\\w-]+");
+
+    private final Path state;
+    private final Executor loop;
+    private final Clock clock;
+    private final Executor workers;
+    private final Consumer<String> warn;
+    private final KeptOutputs outputs;
+
+    /** Waiting for the worker; empty stands for a deletion. The fields from here on belong to the event loop. */
+    private Map<Path, Optional<ObjectNode>> waiting = new LinkedHashMap<>();
+
+    /** What the disk refused, to be tried again. */
+    private final Map<Path, Optional<ObjectNode>> refused = new LinkedHashMap<>();
+
+    private final Set<Path> newer = new HashSet<>();
+    private List<Waiter> afterWaiting = new ArrayList<>();
+    private @Nullable List<Waiter> afterWriting;
+    private Clock.@Nullable Timer retry;
+    private @Nullable String problem;
+
+    /** A task that runs once: when its changes are written, or are overdue. */
+    private final class Waiter {
+        private final Runnable task;
+        private final Clock.Timer overdue;
+        private boolean ran;
+
+        Waiter(Runnable task) {
+            this.task = task;
+            this.overdue = clock.after(OVERDUE_MS, this::run);
+        }
+
+        void run() {
+            if (!ran) {
+                ran = true;
+                overdue.cancel();
+                afterWaiting.remove(this);
+                task.run();
+            }
+        }
+    }
+
+    /** {@code warn} is called on the event loop. */
+    public DiskStore(Path state, Executor loop, Clock clock, Executor workers, Consumer<String> warn) {
+        this.state = state;
+        this.loop = loop;
+        this.clock = clock;
+        this.workers = workers;
+        this.warn = warn;
+        this.outputs = new KeptOutputs(state.resolve("outputs"));
+    }
+
+    /** Why state is not being saved; null while it is. */
+    public @Nullable String problem() {
+        return problem;
+    }
+
+    @Override
+    public Map<String, ObjectNode> load(String folder) {
+        Map<String, ObjectNode> documents = new TreeMap<>();
+        List<String> warnings = new ArrayList<>();
+        try (DirectoryStream<Path> files = Files.newDirectoryStream(state.resolve(folder))) {
+            for (Path file : files) {
+                String name = String.valueOf(file.getFileName());
+                if (name.endsWith(PrivateFiles.TEMPORARY)) {
+                    PrivateFiles.discard(file);
+                } else if (name.endsWith(".json")) {
+                    ObjectNode document = new StateFile(file).read(warnings::add);
+                    if (document != null) {
+                        document.remove("version");
+                        documents.put(name.substring(0, name.length() - ".json".length()), document);
+                    }
+                }
+            }
+        } catch (NoSuchFileException nothingSavedYet) {
+            return documents;
+        } catch (IOException e) {
+            warnings.add(state.resolve(folder) + " is not used: " + Disk.reason(e));
+        }
+        if (!warnings.isEmpty()) {
+            warn.accept(warnings.getFirst()
+                    + (warnings.size() == 1 ? "" : " (and " + (warnings.size() - 1) + " more beside it are not used)"));
+        }
+        return documents;
+    }
+
+    @Override
+    public void save(String folder, String key, ObjectNode document) {
+        if (document.has("version")) {
+            throw new IllegalArgumentException("the member \"version\" is the store's own");
+        }
+        change(folder, key, Optional.of(document));
+    }
+
+    @Override
+    public void delete(String folder, String key) {
+        change(folder, key, Optional.empty());
+    }
+
+    @Override
+    public void whenSaved(Runnable task) {
+        List<Waiter> waiters = waiting.isEmpty() ? afterWriting : afterWaiting;
+        if (waiters == null) {
+            loop.execute(task);
+        } else {
+            waiters.add(new Waiter(task));
+        }
+    }
+
+    /** Like {@link #whenSaved}, after one more try of what the disk has refused. */
+    public void flush(Runnable whenDone) {
+        retryRefused();
+        whenSaved(whenDone);
+    }
+
+    @Override
+    public void keepOutput(String server, String text, Consumer<@Nullable String> whenKept) {
+        AtomicReference<@Nullable String> kept = new AtomicReference<>();
+        Waiter waiter = new Waiter(() -> whenKept.accept(kept.get()));
+        workers.execute(() -> {
+            try {
+                kept.set(outputs.keep(server, text).toString());
+            } catch (IOException e) {
+                loop.execute(() -> report(e));
+            } finally {
+                loop.execute(waiter::run);
+            }
+        });
+    }
+
+    private void change(String folder, String key, Optional<ObjectNode> document) {
+        if (!KEY.matcher(key).matches()) {
+            throw new IllegalArgumentException("not a key: " + key);
+        }
+        Path file = state.resolve(folder).resolve(key + ".json");
+        refused.remove(file);
+        waiting.remove(file);
+        if (waiting.size() >= MAX_UNSAVED) {
+            report(new IOException("the disk does not answer"));
+        } else if (!newer.contains(file)) {
+            waiting.put(file, document);
+            writeWaiting();
+        }
+    }
+
+    private void writeWaiting() {
+        if (afterWriting != null || waiting.isEmpty()) {
+            return;
+        }
+        Map<Path, Optional<ObjectNode>> batch = waiting;
+        waiting = new LinkedHashMap<>();
+        afterWriting = afterWaiting;
+        afterWaiting = new ArrayList<>();
+        workers.execute(() -> {
+            Map<Path, IOException> failures = new LinkedHashMap<>();
+            try {
+                batch.forEach((file, document) -> write(new StateFile(file), document, failures));
+            } finally {
+                loop.execute(() -> written(batch, failures));
+            }
+        });
+    }
+
+    private static void write(StateFile file, Optional<ObjectNode> document, Map<Path, IOException> failures) {
+        try {
+            if (document.isPresent()) {
+                file.write(document.get(), false);
+            } else {
+                file.delete();
+            }
+        } catch (IOException e) {
+            failures.put(file.path(), e);
+        }
+    }
+
+    private void written(Map<Path, Optional<ObjectNode>> batch, Map<Path, IOException> failures) {
+        failures.forEach((file, failure) -> {
+            if (failure instanceof StateFile.NewerFormat) {
+                newer.add(file);
+                return;
+            }
+            report(failure);
+            if (!waiting.containsKey(file) && refused.size() < MAX_UNSAVED) {
+                refused.put(file, requireNonNull(batch.get(file)));
+            }
+        });
+        if (!refused.isEmpty() && retry == null) {
+            retry = clock.after(RETRY_MS, this::retryRefused);
+        }
+        boolean wrote = batch.values().stream().anyMatch(Optional::isPresent);
+        if (problem != null && wrote && failures.isEmpty() && refused.isEmpty()) {
+            problem = null;
+            warn.accept("state is being saved again in " + state);
+        }
+        List<Waiter> done = requireNonNull(afterWriting);
+        afterWriting = null;
+        writeWaiting();
+        done.forEach(waiter -> loop.execute(waiter::run));
+    }
+
+    private void retryRefused() {
+        if (retry != null) {
+            retry.cancel();
+            retry = null;
+        }
+        refused.forEach(waiting::putIfAbsent);
+        refused.clear();
+        writeWaiting();
+    }
+
+    private void report(IOException failure) {
+        if (problem == null) {
+            problem = "cannot save state in " + state + ": " + Disk.reason(failure)
+                    + ". Serving goes on, but new sessions will not survive a restart; free some space or make the folder"
+                    + " writable";
+            warn.accept(problem);
+        }
+    }
+}
