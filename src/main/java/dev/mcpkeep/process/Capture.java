@@ -1,0 +1,74 @@
+package dev.mcpkeep.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mcpkeep.config.Secrets;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.time.Duration;
+import java.util.function.BooleanSupplier;
+
+/** Gathers a command's output on the calling thread, until it exits. */
+final class Capture {
+    private static final int MAX_STDOUT_BYTES = 32 << 20;
+    /** For output that is on its way at the exit, when a descendant keeps the pipes from ending. */
+    private static final long AFTER_EXIT_MS = 200;
+
+    private final Child child;
+    private final ByteBuffer buffer = ByteBuffer.allocate(64 * 1024);
+    private final ByteArrayOutputStream stdout = new ByteArrayOutputStream();
+    private final Stderr stderr;
+    private int openPipes = 2;
+
+    Capture(Child child, Secrets secrets) {
+        this.child = child;
+        this.stderr = new Stderr(secrets, _ -> {});
+    }
+
+    Outcome await(Duration timeout) throws IOException {
+        try (Selector selector = Selector.open()) {
+            child.stdout().selectable().register(selector, SelectionKey.OP_READ, child.stdout());
+            child.stderr().selectable().register(selector, SelectionKey.OP_READ, child.stderr());
+            child.exit().thenRun(selector::wakeup);
+            readWhile(selector, timeout.toMillis(), () -> !child.exit().isDone());
+            Exit exit = child.exit().getNow(null);
+            if (exit != null) {
+                readWhile(selector, AFTER_EXIT_MS, () -> openPipes > 0);
+            }
+            return new Outcome(
+                    exit == null ? -1 : exit.code(), exit == null, stdout.toString(UTF_8), stderr.lastWords());
+        }
+    }
+
+    private void readWhile(Selector selector, long atMostMs, BooleanSupplier condition) throws IOException {
+        long startMs = Monitors.nowMs();
+        for (long leftMs = atMostMs;
+                leftMs > 0 && condition.getAsBoolean();
+                leftMs = atMostMs - (Monitors.nowMs() - startMs)) {
+            selector.select(this::read, leftMs);
+            if (Thread.currentThread().isInterrupted()) {
+                throw new InterruptedIOException("interrupted");
+            }
+            if (stdout.size() > MAX_STDOUT_BYTES) {
+                throw new IOException("it printed more than " + (MAX_STDOUT_BYTES >> 20) + " MiB");
+            }
+        }
+    }
+
+    private void read(SelectionKey key) {
+        PipeEnd pipe = (PipeEnd) key.attachment();
+        int count = pipe.transfer(buffer.clear());
+        if (count < 0) {
+            key.cancel();
+            openPipes--;
+        } else if (pipe == child.stdout()) {
+            stdout.write(buffer.array(), 0, count);
+        } else {
+            stderr.feed(buffer.flip());
+        }
+    }
+}

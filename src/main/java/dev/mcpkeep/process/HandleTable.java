@@ -1,0 +1,56 @@
+package dev.mcpkeep.process;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What the JDK knows about processes on any system. */
+abstract class HandleTable implements ProcessTable {
+    @Override
+    public List<Entry> list() {
+        List<Entry> entries = new ArrayList<>();
+        ProcessHandle.allProcesses().forEach(process -> {
+            long start = start(process);
+            if (start != 0 && !isZombie(process.pid())) {
+                long parent = process.parent().map(ProcessHandle::pid).orElse(0L);
+                entries.add(new Entry(new Id(process.pid(), start), parent, sessionOf(process.pid())));
+            }
+        });
+        return entries;
+    }
+
+    @Override
+    public boolean isRunning(Id process) {
+        return process.start() != 0 && startOf(process.pid()) == process.start() && !isZombie(process.pid());
+    }
+
+    boolean isZombie(long pid) {
+        return false;
+    }
+
+    long sessionOf(long pid) {
+        return 0;
+    }
+
+    @Override
+    public long startOf(long pid) {
+        return ProcessHandle.of(pid).map(HandleTable::start).orElse(0L);
+    }
+
+    private static long start(ProcessHandle process) {
+        return process.info().startInstant().map(Instant::toEpochMilli).orElse(0L);
+    }
+
+    @Override
+    public String commandLineOf(long pid) {
+        return ProcessHandle.of(pid)
+                .flatMap(process -> process.info().commandLine())
+                .orElse("");
+    }
+
+    /** Starts are dates here, so they hold across a reboot. */
+    @Override
+    public String epoch() {
+        return "";
+    }
+}

@@ -1,0 +1,103 @@
+package dev.mcpkeep.process;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Disk;
+import dev.mcpkeep.process.ProcessTable.Id;
+import dev.mcpkeep.store.StateFile;
+import dev.mcpkeep.wire.Json;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BiConsumer;
+
+/** A file for each tree that runs, so that a later start can end what a killed daemon left. Every method blocks. */
+final class Ledger {
+    private static final String SUFFIX = ".json";
+
+    private final Path folder;
+    private final ProcessTable table;
+    private final BiConsumer<String, String> log;
+    private final Id self;
+    private final String epoch;
+    private volatile boolean failing;
+
+    Ledger(Path folder, ProcessTable table, BiConsumer<String, String> log) {
+        this.folder = folder;
+        this.table = table;
+        this.log = log;
+        long pid = ProcessHandle.current().pid();
+        this.self = new Id(pid, table.startOf(pid));
+        this.epoch = table.epoch();
+    }
+
+    /** A full disk does not keep a server from starting. */
+    void record(Tree tree) {
+        ObjectNode entry = Json.object().put("server", tree.server).put("boot", epoch);
+        entry.putObject("root").put("pid", tree.root.pid()).put("start", tree.root.start());
+        entry.putObject("owner").put("pid", self.pid()).put("start", self.start());
+        tree.keepChildren.forEach(entry.putArray("keepChildren")::add);
+        try {
+            fileOf(tree).write(entry);
+            failing = false;
+        } catch (IOException e) {
+            if (!failing) {
+                log.accept(
+                        tree.server,
+                        "cannot write to " + folder + " (" + Disk.reason(e)
+                                + "); if the daemon is killed, its next start will not end this server's processes");
+            }
+            failing = true;
+        }
+    }
+
+    void forget(Tree tree) {
+        try {
+            fileOf(tree).delete();
+        } catch (IOException stuck) {
+            // The next start finds nothing of the tree, and tries again.
+        }
+    }
+
+    private StateFile fileOf(Tree tree) {
+        return new StateFile(folder.resolve(tree.marker + SUFFIX));
+    }
+
+    /**
+     * The trees whose owner is gone. That includes this very process, which keeps its pid across a restart: call this
+     * before it starts any.
+     */
+    List<Tree> orphans() {
+        List<Tree> orphans = new ArrayList<>();
+        for (String name : requireNonNullElse(folder.toFile().list(), new String[0])) {
+            if (name.endsWith(SUFFIX) && name.length() > SUFFIX.length()) {
+                ObjectNode entry = new StateFile(folder.resolve(name)).read(warning -> log.accept("", warning));
+                if (entry != null && !hasOtherOwner(entry)) {
+                    orphans.add(tree(name.substring(0, name.length() - SUFFIX.length()), entry));
+                }
+            }
+        }
+        return orphans;
+    }
+
+    /** A command that runs beside the daemon, or the daemon whose state folder this one is a copy of. */
+    private boolean hasOtherOwner(ObjectNode entry) {
+        Id owner = id(entry, "owner");
+        return owner.pid() > 0 && !owner.equals(self) && table.isRunning(owner);
+    }
+
+    private Tree tree(String marker, ObjectNode entry) {
+        List<String> keepChildren = new ArrayList<>();
+        entry.path("keepChildren").forEach(glob -> keepChildren.add(glob.asText()));
+        return new Tree(entry.path("server").asText(), marker, id(entry, "root"), keepChildren);
+    }
+
+    private Id id(ObjectNode entry, String key) {
+        Id id = new Id(
+                entry.path(key).path("pid").asLong(),
+                entry.path(key).path("start").asLong());
+        return id.pid() > 0 && entry.path("boot").asText().equals(epoch) ? id : Tree.NO_ROOT;
+    }
+}

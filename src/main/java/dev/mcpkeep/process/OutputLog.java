@@ -1,0 +1,67 @@
+package dev.mcpkeep.process;
+
+import dev.mcpkeep.config.Secrets;
+import io.netty.channel.EventLoop;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** Logs what a child prints beside its messages, at a bounded rate. Event loop only. */
+final class OutputLog {
+    private static final long BURST_BYTES = 512 * 1024;
+    private static final long BYTES_PER_MS = 32;
+    private static final int LINE_OVERHEAD_BYTES = 64;
+    private static final long FLOOD_REPORT_MS = 1000;
+
+    private final EventLoop loop;
+    private final Secrets secrets;
+    private final Consumer<String> log;
+    private long allowance = BURST_BYTES;
+    private long refilledAtMs = Monitors.nowMs();
+    private long dropped;
+
+    OutputLog(EventLoop loop, Secrets secrets, Consumer<String> log) {
+        this.loop = loop;
+        this.secrets = secrets;
+        this.log = log;
+    }
+
+    void write(String label, byte[] line) {
+        if (admits(label.length() + Math.min(line.length, Excerpt.SOURCE_BYTES))) {
+            log.accept(label + Excerpt.of(line, secrets));
+        }
+    }
+
+    void write(String text) {
+        if (admits(text.length())) {
+            log.accept(text);
+        }
+    }
+
+    /** Once over the rate, all is dropped until the next report, so that the log has one gap and not thousands. */
+    private boolean admits(int bytes) {
+        if (dropped == 0) {
+            long nowMs = Monitors.nowMs();
+            allowance = Math.min(BURST_BYTES, allowance + (nowMs - refilledAtMs) * BYTES_PER_MS);
+            refilledAtMs = nowMs;
+            if (allowance > 0) {
+                allowance -= bytes + LINE_OVERHEAD_BYTES;
+                return true;
+            }
+            loop.schedule(this::reportDropped, FLOOD_REPORT_MS, TimeUnit.MILLISECONDS);
+        }
+        dropped++;
+        return false;
+    }
+
+    /** The lines dropped since the last report. */
+    long dropped() {
+        return dropped;
+    }
+
+    void reportDropped() {
+        if (dropped > 0) {
+            log.accept(dropped + " lines of output were not logged: the server prints too fast");
+            dropped = 0;
+        }
+    }
+}

@@ -1,0 +1,26 @@
+package dev.mcpkeep.process;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectableChannel;
+
+/** Our end of a pipe to a child. It never blocks. */
+interface PipeEnd {
+    SelectableChannel selectable();
+
+    /** Reads or writes, whichever this end does. Gives the count, or -1 once the other end is gone. */
+    int transfer(ByteBuffer buffer);
+
+    /** Takes back the last bytes written, as many as the child has not read, where the system allows. */
+    default long reclaim() {
+        return 0;
+    }
+
+    default void close() {
+        try {
+            selectable().close();
+        } catch (IOException alreadyGone) {
+            // The descriptor is released either way.
+        }
+    }
+}

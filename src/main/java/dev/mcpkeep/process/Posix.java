@@ -1,0 +1,278 @@
+package dev.mcpkeep.process;
+
+import static dev.mcpkeep.process.Libc.POSIX;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.config.Target;
+import java.io.File;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Executors;
+import java.util.function.IntSupplier;
+import java.util.stream.Stream;
+
+/**
+ * Starts children with {@code posix_spawn}. Text goes to the system as UTF-8 and inherited variables as the bytes that
+ * they are, whatever the JVM's locale: a "raw" string here holds one byte in each character.
+ */
+final class Posix implements Platform {
+    private static final String DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
+    private static final int EXISTS = 0;
+    private static final int EXECUTABLE = 1;
+    private static final int ENOENT = 2;
+    private static final int ENOEXEC = 8;
+    private static final int DEFAULT_SIGNALS = 0x04;
+    private static final int SIGNAL_MASK = 0x08;
+    private static final int NEW_SESSION = MAC ? 0x400 : 0x80;
+    private static final int CLOSE_OTHERS = MAC ? 0x4000 : 0;
+    /** More than any system's spawn attributes, file actions or signal set need. */
+    private static final int OPAQUE_BYTES = 1024;
+
+    /**
+     * Lives as long as the process. On Linux a child's parent is the thread that spawned it, and a child that asks to
+     * die with its parent, as sandboxes do, would die with a thread that ended.
+     */
+    private static final Executor SPAWNER = Executors.newSingleThreadExecutor(
+            Thread.ofPlatform().name("mcpkeep-spawn").daemon().factory());
+
+    private static final Reaper REAPER = new Reaper();
+
+    private final ProcessTable table = MAC ? new MacTable() : new LinuxTable();
+
+    @Override
+    public ProcessTable table() {
+        return table;
+    }
+
+    @Override
+    public String locate(Target.Command command) throws IOException {
+        return text(find(command, environment(command)));
+    }
+
+    private static String find(Target.Command command, Map<String, String> environment) throws IOException {
+        String cwd = raw(command.cwd());
+        String program = raw(command.program());
+        if (!allows(cwd + "/.", EXECUTABLE)) {
+            throw StartErrors.noFolder(command.cwd());
+        }
+        String path = environment.getOrDefault("PATH", DEFAULT_PATH);
+        List<String> candidates = (program.contains("/")
+                        ? Stream.of(program)
+                        : Stream.of(path.split(":", -1))
+                                .map(folder -> (folder.isEmpty() ? "." : folder) + "/" + program))
+                .map(file -> file.startsWith("/") ? file : cwd + "/" + file)
+                .toList();
+        for (String file : candidates) {
+            if (allows(file, EXECUTABLE) && !allows(file + "/.", EXISTS)) {
+                return file;
+            }
+        }
+        for (String file : candidates) {
+            if (allows(file, EXISTS)) {
+                throw StartErrors.notExecutable(text(file));
+            }
+        }
+        throw program.contains("/")
+                ? StartErrors.noFile(text(candidates.getFirst()))
+                : StartErrors.notOnPath(command.program(), text(path));
+    }
+
+    private static boolean allows(String file, int access) {
+        try (Arena arena = Arena.ofConfined()) {
+            return POSIX.call("access", string(arena, file), access) == 0;
+        }
+    }
+
+    private static Map<String, String> environment(Target.Command command) {
+        Map<String, String> variables = new LinkedHashMap<>();
+        long environ = MAC ? POSIX.callWide("_NSGetEnviron") : POSIX.addressOf("environ");
+        MemorySegment entries = Libc.at(Libc.at(environ).get(JAVA_LONG, 0));
+        for (int i = 0; entries.getAtIndex(JAVA_LONG, i) != 0; i++) {
+            String entry = Libc.at(entries.getAtIndex(JAVA_LONG, i)).getString(0, ISO_8859_1);
+            int equals = entry.indexOf('=');
+            if (equals > 0) {
+                variables.putIfAbsent(entry.substring(0, equals), entry.substring(equals + 1));
+            }
+        }
+        ChildEnvironment.apply(variables, command, Posix::raw);
+        return variables;
+    }
+
+    @Override
+    public Child spawn(Target.Command command, String marker) throws IOException {
+        Map<String, String> environment = environment(command);
+        environment.put(ChildEnvironment.MARKER, marker);
+        String file = find(command, environment);
+        CompletableFuture<Child> child = new CompletableFuture<>();
+        SPAWNER.execute(() -> {
+            try {
+                child.complete(spawn(file, command, environment));
+            } catch (IOException | RuntimeException e) {
+                child.completeExceptionally(e);
+            }
+        });
+        try {
+            return child.join();
+        } catch (CompletionException e) {
+            throw new IOException(requireNonNullElse(e.getCause(), e).getMessage(), e);
+        }
+    }
+
+    private Child spawn(String file, Target.Command command, Map<String, String> environment) throws IOException {
+        Set<Integer> toClose = new HashSet<>();
+        List<PipeEnd> ours = new ArrayList<>();
+        REAPER.expect();
+        try (Arena arena = Arena.ofConfined()) {
+            int[] stdin = pipe(arena, toClose);
+            int[] stdout = pipe(arena, toClose);
+            int[] stderr = pipe(arena, toClose);
+            ours.add(PosixPipe.writing(stdin[1]));
+            toClose.remove(stdin[1]);
+            ours.add(PosixPipe.reading(stdout[0]));
+            ours.add(PosixPipe.reading(stderr[0]));
+            long pid = execute(arena, file, command, environment, new int[] {stdin[0], stdout[1], stderr[1]});
+            // Until the reaper knows the pid, nothing else can take it.
+            ProcessTable.Id id = new ProcessTable.Id(pid, table.startOf(pid));
+            Child child = new Child(id, ours.get(0), ours.get(1), ours.get(2), REAPER.watch(pid));
+            ours.clear();
+            return child;
+        } finally {
+            REAPER.stopExpecting();
+            toClose.forEach(descriptor -> POSIX.call("close", descriptor));
+            ours.forEach(PipeEnd::close);
+        }
+    }
+
+    private static int[] pipe(Arena arena, Set<Integer> toClose) throws IOException {
+        MemorySegment ends = arena.allocate(JAVA_INT, 2);
+        if (POSIX.call("pipe", ends.address()) != 0) {
+            throw new IOException("too many open files; raise the limit (ulimit -n) or run fewer servers");
+        }
+        int[] descriptors = ends.toArray(JAVA_INT);
+        Collections.addAll(toClose, descriptors[0], descriptors[1]);
+        return descriptors;
+    }
+
+    private static long execute(
+            Arena arena, String file, Target.Command command, Map<String, String> environment, int[] stdio)
+            throws IOException {
+        long actions = arena.allocate(OPAQUE_BYTES, Long.BYTES).address();
+        long attributes = arena.allocate(OPAQUE_BYTES, Long.BYTES).address();
+        require("posix_spawn_file_actions_init", actions);
+        require("posix_spawnattr_init", attributes);
+        try {
+            for (int target = 0; target < stdio.length; target++) {
+                require("posix_spawn_file_actions_adddup2", actions, stdio[target], target);
+            }
+            closeOtherDescriptors(actions);
+            require("posix_spawn_file_actions_addchdir_np", actions, string(arena, raw(command.cwd())));
+            MemorySegment all = arena.allocate(OPAQUE_BYTES, Long.BYTES).fill((byte) -1);
+            require("posix_spawnattr_setsigdefault", attributes, all.address());
+            require(
+                    "posix_spawnattr_setsigmask",
+                    attributes,
+                    arena.allocate(OPAQUE_BYTES, Long.BYTES).address());
+            require("posix_spawnattr_setflags", attributes, DEFAULT_SIGNALS | SIGNAL_MASK | NEW_SESSION | CLOSE_OTHERS);
+
+            List<String> argv = new ArrayList<>(List.of(file));
+            command.args().forEach(argument -> argv.add(raw(argument)));
+            List<String> entries = new ArrayList<>();
+            environment.forEach((name, value) -> entries.add(name + "=" + value));
+            MemorySegment pid = arena.allocate(JAVA_INT);
+            long envp = strings(arena, entries);
+            IntSupplier attempt = () -> POSIX.call(
+                    "posix_spawn",
+                    pid.address(),
+                    string(arena, argv.getFirst()),
+                    actions,
+                    attributes,
+                    strings(arena, argv),
+                    envp);
+            int error = attempt.getAsInt();
+            if (error == ENOEXEC) {
+                // As in a shell, a script with no #! line is a shell script.
+                argv.addFirst("/bin/sh");
+                error = attempt.getAsInt();
+            }
+            if (error == ENOENT) {
+                throw new IOException(
+                        text(file) + " names an interpreter that does not exist; check its first line (#!)");
+            }
+            if (error != 0) {
+                throw new IOException("cannot run " + text(file) + ": " + describe(error));
+            }
+            return pid.get(JAVA_INT, 0);
+        } finally {
+            POSIX.call("posix_spawn_file_actions_destroy", actions);
+            POSIX.call("posix_spawnattr_destroy", attributes);
+        }
+    }
+
+    private static void closeOtherDescriptors(long actions) throws IOException {
+        if (POSIX.has("posix_spawn_file_actions_addclosefrom_np")) {
+            require("posix_spawn_file_actions_addclosefrom_np", actions, 3);
+        } else if (!MAC) {
+            // musl, and glibc before 2.34. The margin covers what other threads open in the meantime.
+            int highest = Stream.of(requireNonNullElse(new File("/proc/self/fd").list(), new String[0]))
+                    .mapToInt(Integer::parseInt)
+                    .max()
+                    .orElse(0);
+            for (int descriptor = 3; descriptor <= highest + 256; descriptor++) {
+                POSIX.call("posix_spawn_file_actions_addclose", actions, descriptor);
+            }
+        }
+    }
+
+    private static void require(String function, long... arguments) throws IOException {
+        int error = POSIX.call(function, arguments);
+        if (error != 0) {
+            throw new IOException(function + ": " + describe(error));
+        }
+    }
+
+    private static String describe(int error) {
+        return Libc.at(POSIX.callWide("strerror", error)).getString(0);
+    }
+
+    private static long string(Arena arena, String raw) {
+        return arena.allocateFrom(JAVA_BYTE, (raw + '\0').getBytes(ISO_8859_1)).address();
+    }
+
+    private static long strings(Arena arena, List<String> raws) {
+        MemorySegment pointers = arena.allocate(JAVA_LONG, raws.size() + 1L);
+        for (int i = 0; i < raws.size(); i++) {
+            pointers.setAtIndex(JAVA_LONG, i, string(arena, raws.get(i)));
+        }
+        return pointers.address();
+    }
+
+    private static String raw(String text) {
+        return new String(text.getBytes(UTF_8), ISO_8859_1);
+    }
+
+    private static String text(String raw) {
+        return new String(raw.getBytes(ISO_8859_1), UTF_8);
+    }
+
+    /** A stopped process acts on a request to end only once it runs again. */
+    static void signal(long pid, boolean force) {
+        POSIX.call("kill", pid, force ? 9 : 15);
+        POSIX.call("kill", pid, MAC ? 19 : 18);
+    }
+}

@@ -1,0 +1,101 @@
+package dev.mcpkeep.process;
+
+import static dev.mcpkeep.process.Libc.POSIX;
+
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.SelectableChannel;
+import java.util.concurrent.atomic.AtomicInteger;
+import jdk.nio.Channels;
+
+/**
+ * A pipe's descriptor as a channel that a selector accepts. No public API wraps a descriptor number, so the pipe is
+ * opened anew by its name under {@code /dev/fd}.
+ */
+final class PosixPipe implements PipeEnd, Channels.SelectableChannelCloser {
+    private static final String DESCRIPTORS = Platform.MAC ? "/dev/fd/" : "/proc/self/fd/";
+    private static final int LINUX_READ_WITHOUT_BLOCKING = 0x800;
+    private static final int LARGEST_PIPE_BYTES = 1 << 20;
+    private static final int NONE = -1;
+
+    private final FileChannel channel;
+    private final SelectableChannel selectable;
+    private final boolean writes;
+    private final AtomicInteger original;
+
+    private PosixPipe(FileChannel channel, FileDescriptor descriptor, int keptForWriting) throws IOException {
+        this.channel = channel;
+        this.writes = keptForWriting != NONE;
+        this.original = new AtomicInteger(keptForWriting);
+        this.selectable = Channels.readWriteSelectableChannel(descriptor, this).configureBlocking(false);
+    }
+
+    /** The descriptor stays the caller's. */
+    static PosixPipe reading(int descriptor) throws IOException {
+        FileInputStream stream = new FileInputStream(DESCRIPTORS + descriptor);
+        return new PosixPipe(stream.getChannel(), stream.getFD(), NONE);
+    }
+
+    /** The descriptor becomes the result's own, since {@link #reclaim} needs its number. */
+    static PosixPipe writing(int descriptor) throws IOException {
+        FileOutputStream stream = new FileOutputStream(DESCRIPTORS + descriptor);
+        return new PosixPipe(stream.getChannel(), stream.getFD(), descriptor);
+    }
+
+    @Override
+    public SelectableChannel selectable() {
+        return selectable;
+    }
+
+    @Override
+    public int transfer(ByteBuffer buffer) {
+        try {
+            return writes ? channel.write(buffer) : channel.read(buffer);
+        } catch (IOException brokenPipe) {
+            return -1;
+        }
+    }
+
+    /**
+     * Counting the bytes in the pipe would not do: a descendant that outlives the child could still read them. One read
+     * empties the pipe in a single step. Only Linux opens a pipe's other end by name.
+     */
+    @Override
+    public long reclaim() {
+        if (Platform.MAC || original.get() == NONE) {
+            return 0;
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            long name = arena.allocateFrom(DESCRIPTORS + original.get()).address();
+            int reader = POSIX.call("open", name, LINUX_READ_WITHOUT_BLOCKING);
+            if (reader < 0) {
+                return 0;
+            }
+            long count = POSIX.callWide(
+                    "read", reader, arena.allocate(LARGEST_PIPE_BYTES).address(), LARGEST_PIPE_BYTES);
+            POSIX.call("close", reader);
+            return Math.max(0, count);
+        }
+    }
+
+    @Override
+    public void implCloseChannel(SelectableChannel closed) throws IOException {
+        if (!closed.isRegistered()) {
+            implReleaseChannel(closed);
+        }
+    }
+
+    @Override
+    public void implReleaseChannel(SelectableChannel closed) throws IOException {
+        int descriptor = original.getAndSet(NONE);
+        if (descriptor != NONE) {
+            POSIX.call("close", descriptor);
+        }
+        channel.close();
+    }
+}

@@ -1,0 +1,71 @@
+package dev.mcpkeep.process;
+
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.core.port.Launch;
+import dev.mcpkeep.core.port.Link;
+import dev.mcpkeep.core.port.Links;
+import dev.mcpkeep.wire.ByteBudget;
+import io.netty.channel.EventLoop;
+import io.netty.channel.IoEventLoop;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/** Opens links to servers that are commands. Event loop only. */
+public final class ProcessLinks implements Links {
+    private static final int PIPE_BYTES = 64 * 1024;
+    private static final long STALL_MS = 30_000;
+
+    final IoEventLoop loop;
+    final Processes processes;
+    final ByteBudget budget;
+    final long stallMs;
+    // Nothing stays in these between two turns of the loop, so all children share them.
+    final ByteBuffer readBuffer = ByteBuffer.allocateDirect(PIPE_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+    final ByteBuffer writeBuffer = ByteBuffer.allocateDirect(PIPE_BYTES);
+
+    /** @param loop an event loop of the NIO transport */
+    public ProcessLinks(EventLoop loop, Processes processes, ByteBudget budget) {
+        this(loop, processes, budget, STALL_MS);
+    }
+
+    ProcessLinks(EventLoop loop, Processes processes, ByteBudget budget, long stallMs) {
+        this.loop = (IoEventLoop) loop;
+        this.processes = processes;
+        this.budget = budget;
+        this.stallMs = stallMs;
+    }
+
+    @Override
+    public Link open(Launch launch, Link.Listener listener) {
+        ServerDef server = launch.server();
+        ProcessLink link = new ProcessLink(this, server.name(), server.limits().maxMessageBytes(), listener);
+        link.start(() -> processes.start(server.name(), commandOf(launch)));
+        return link;
+    }
+
+    private static Target.Command commandOf(Launch launch) throws IOException {
+        if (!(launch.server().target() instanceof Target.Command command)) {
+            throw new IOException("it has no \"command\" to run");
+        }
+        String project = launch.project();
+        if (project == null) {
+            return command;
+        }
+        UnaryOperator<String> place = text -> text.replace(Target.PROJECT, project);
+        Map<String, String> env = new LinkedHashMap<>(command.env());
+        env.replaceAll((_, value) -> place.apply(value));
+        return new Target.Command(
+                place.apply(command.program()),
+                command.args().stream().map(place).toList(),
+                env,
+                command.unset(),
+                place.apply(command.cwd()),
+                command.keepChildren().stream().map(place).toList(),
+                command.sharesPackageCache());
+    }
+}

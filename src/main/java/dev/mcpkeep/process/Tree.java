@@ -1,0 +1,86 @@
+package dev.mcpkeep.process;
+
+import dev.mcpkeep.config.Glob;
+import dev.mcpkeep.process.ProcessTable.Entry;
+import dev.mcpkeep.process.ProcessTable.Id;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
+
+/** A server's process and all that it started. Safe on any thread. */
+final class Tree {
+    /** The root of a tree whose spawn was not recorded. */
+    static final Id NO_ROOT = new Id(-1, 0);
+
+    /** For so long after the root's exit, its pid is taken not to have been reused and given up again. */
+    private static final long SESSION_TRUST_MS = 5000;
+
+    final String server;
+    final String marker;
+    final Id root;
+    final List<String> keepChildren;
+
+    private final Set<Id> known = new HashSet<>();
+    private final Set<Id> kept = new HashSet<>();
+    private long sessionTrustedUntilMs = Long.MIN_VALUE;
+    private boolean sparesDetached;
+
+    Tree(String server, String marker, Id root, List<String> keepChildren) {
+        this.server = server;
+        this.marker = marker;
+        this.root = root;
+        this.keepChildren = keepChildren;
+        known.add(root);
+    }
+
+    /** Says that the root is our own child, whose pid nothing else can have before {@code exit} completes. */
+    synchronized void ownUntil(CompletableFuture<Exit> exit) {
+        sessionTrustedUntilMs = Long.MAX_VALUE;
+        exit.thenRun(this::rootExited);
+    }
+
+    private synchronized void rootExited() {
+        sessionTrustedUntilMs = Monitors.nowMs() + SESSION_TRUST_MS;
+    }
+
+    /** From now on, processes that have left the root's session count as kept. */
+    synchronized void spareDetached() {
+        sparesDetached = true;
+    }
+
+    /**
+     * The processes that run now: those seen before, those that carry the marker, those in the root's session, and the
+     * descendants of all of these.
+     */
+    synchronized Set<Entry> members(Snapshot now) {
+        List<Entry> younger = now.all().stream()
+                .filter(entry -> entry.id().start() >= root.start())
+                .toList();
+        Set<Entry> certain = now.withDescendants(
+                younger,
+                entry -> known.contains(entry.id()) || now.markerOf(entry).equals(marker));
+        Predicate<Entry> inSession = entry -> entry.session() == root.pid();
+        boolean sessionIsOurs = certain.stream().anyMatch(inSession)
+                || (Monitors.nowMs() < sessionTrustedUntilMs && now.withPid(root.pid()) == null);
+        Set<Entry> members = sessionIsOurs ? now.withDescendants(younger, inSession.or(certain::contains)) : certain;
+        known.clear();
+        members.forEach(entry -> known.add(entry.id()));
+        return members;
+    }
+
+    /** The members that a stop must end: all but the kept workers and their descendants. */
+    synchronized List<Id> toEnd(Snapshot now) {
+        Set<Entry> members = members(now);
+        now.withDescendants(members, entry -> !entry.id().equals(root) && isKept(entry, now))
+                .forEach(entry -> kept.add(entry.id()));
+        return members.stream().map(Entry::id).filter(id -> !kept.contains(id)).toList();
+    }
+
+    private boolean isKept(Entry entry, Snapshot now) {
+        return kept.contains(entry.id())
+                || (sparesDetached && entry.session() != root.pid())
+                || (!keepChildren.isEmpty() && Glob.anyMatches(keepChildren, now.commandLineOf(entry)));
+    }
+}

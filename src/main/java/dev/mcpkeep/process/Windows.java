@@ -1,0 +1,70 @@
+package dev.mcpkeep.process;
+
+import dev.mcpkeep.config.Target;
+import java.io.File;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+
+/** Starts children through the JDK, which gives each a console of its own, and puts each tree in a Job Object. */
+final class Windows implements Platform {
+    private final WindowsTable table = new WindowsTable();
+
+    @Override
+    public ProcessTable table() {
+        return table;
+    }
+
+    @Override
+    public String locate(Target.Command command) throws IOException {
+        return WindowsCommand.locate(command, environment(command));
+    }
+
+    private static Map<String, String> environment(Target.Command command) {
+        Map<String, String> variables = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        variables.putAll(System.getenv());
+        // Names such as "=C:" hold a shell's folder on each drive, and cannot be set.
+        variables.keySet().removeIf(name -> name.startsWith("="));
+        ChildEnvironment.apply(variables, command, UnaryOperator.identity());
+        return variables;
+    }
+
+    @Override
+    public Child spawn(Target.Command command, String marker) throws IOException {
+        Map<String, String> environment = environment(command);
+        environment.put(ChildEnvironment.MARKER, marker);
+        String shell = environment.getOrDefault("ComSpec", "cmd.exe");
+        List<String> words = WindowsCommand.words(WindowsCommand.locate(command, environment), command.args(), shell);
+        ProcessBuilder builder = new ProcessBuilder(words).directory(new File(command.cwd()));
+        builder.environment().clear();
+        builder.environment().putAll(environment);
+
+        table.createJob(marker, command.keepChildren().isEmpty());
+        Process process = builder.start();
+        try {
+            table.assign(marker, process.pid());
+            // The process has been running for an instant outside the job.
+            process.descendants().forEach(early -> table.assign(marker, early.pid()));
+            return adopt(process, table);
+        } catch (IOException | RuntimeException e) {
+            process.destroyForcibly();
+            throw e;
+        }
+    }
+
+    static Child adopt(Process process, ProcessTable table) throws IOException {
+        return new Child(
+                new ProcessTable.Id(process.pid(), table.startOf(process.pid())),
+                PumpedPipe.writing(process.getOutputStream()),
+                PumpedPipe.reading(process.getInputStream()),
+                PumpedPipe.reading(process.getErrorStream()),
+                process.onExit().thenApply(ended -> new Exit(ended.exitValue(), 0)));
+    }
+
+    @Override
+    public void release(String marker) {
+        table.closeJob(marker);
+    }
+}
