@@ -5,14 +5,17 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.SequencedSet;
+import java.util.stream.Stream;
 
 /** The secret values known so far, and the masking of text that may hold them. Safe on any thread. */
 public final class Secrets {
     public static final String MASK = "***";
 
-    private static final int LIMIT = 4096;
+    private static final int MAX_CONFIGURED = 8192;
+    private static final int MAX_PASSING = 256;
 
-    private final SequencedSet<String> known = new LinkedHashSet<>();
+    private final SequencedSet<String> configured = new LinkedHashSet<>();
+    private final SequencedSet<String> passing = new LinkedHashSet<>();
     private volatile List<String> longestFirst = List.of();
 
     public void add(String secret) {
@@ -20,7 +23,16 @@ public final class Secrets {
     }
 
     /** Past the limit, the value that was added longest ago is forgotten. */
-    public synchronized void addAll(Collection<String> secrets) {
+    public void addAll(Collection<String> secrets) {
+        remember(secrets, configured, MAX_CONFIGURED);
+    }
+
+    /** For a token that will expire. These have their own limit, so that months of them push out no configured secret. */
+    public void addPassing(String token) {
+        remember(List.of(token), passing, MAX_PASSING);
+    }
+
+    private synchronized void remember(Collection<String> secrets, SequencedSet<String> known, int limit) {
         boolean grew = false;
         for (String secret : secrets) {
             if (!secret.isEmpty()) {
@@ -28,15 +40,14 @@ public final class Secrets {
                 known.addLast(secret);
             }
         }
-        if (!grew) {
-            return;
-        }
-        while (known.size() > LIMIT) {
+        while (known.size() > limit) {
             known.removeFirst();
         }
-        longestFirst = known.stream()
-                .sorted(Comparator.comparingInt(String::length).reversed())
-                .toList();
+        if (grew) {
+            longestFirst = Stream.concat(configured.stream(), passing.stream())
+                    .sorted(Comparator.comparingInt(String::length).reversed())
+                    .toList();
+        }
     }
 
     public String mask(String text) {
