@@ -1,0 +1,109 @@
+package dev.mcpkeep.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mcpkeep.daemon.Daemon;
+import dev.mcpkeep.daemon.Options;
+import dev.mcpkeep.daemon.StartFailure;
+import dev.mcpkeep.service.Instance;
+import java.io.IOException;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Runs the daemon in the foreground. */
+@Command(description = "Run the daemon in the foreground. With no config it serves a demo server.")
+public final class ServeCommand implements Callable<Integer> {
+    private static final int USAGE = 2;
+
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            description = "The servers.json (default: the one in $MCPKEEP_HOME, else in ~/.mcpkeep).")
+    @Nullable
+    Path config;
+
+    @Option(names = "--port", paramLabel = "N", description = "The port; 0 picks a free one (default: 8791).")
+    int port = Instance.DEFAULT_PORT;
+
+    @Option(names = "--host", paramLabel = "ADDRESS", description = "The address to listen on (default: 127.0.0.1).")
+    String host = "127.0.0.1";
+
+    @Option(
+            names = "--cwd",
+            paramLabel = "DIR",
+            description = "What relative paths in the config start from (default: its folder).")
+    @Nullable
+    Path cwd;
+
+    @Option(names = "--no-auth", description = "Ask for no token. Only on a loopback address.")
+    boolean noAuth;
+
+    @Override
+    public Integer call() throws IOException {
+        if (port < 0 || port > 65_535) {
+            throw new CliException(USAGE, port + " is not a port; give a number from 0 to 65535", null);
+        }
+        if (cwd != null && !Files.isDirectory(cwd)) {
+            throw new CliException("--cwd " + cwd + " is not a folder");
+        }
+        Path base = cwd == null ? null : cwd.toAbsolutePath().normalize();
+        try {
+            Daemon.run(new Options(config, host, port, base, !noAuth), this::announce);
+        } catch (StartFailure failure) {
+            throw new CliException(failure.exitCode(), String.valueOf(failure.getMessage()), failure);
+        }
+        return 0;
+    }
+
+    private void announce(Daemon.Started daemon) {
+        List<String> lines = new ArrayList<>(List.of("mcpkeep listening on " + daemon.url()));
+        for (String name : daemon.servers()) {
+            lines.add("  " + daemon.url() + "/" + URLEncoder.encode(name, UTF_8).replace("+", "%20") + "/mcp");
+        }
+        if (!Files.exists(daemon.home().config()) && daemon.servers().contains("demo")) {
+            lines.add(firstSteps(daemon));
+        } else if (!noAuth) {
+            lines.add("Clients send the token in " + daemon.home().token() + " as Authorization: Bearer <token>.");
+        }
+        // In one piece, so that whoever waits for the first line has the rest too.
+        Out.line(String.join("\n", lines));
+        System.out.flush();
+    }
+
+    /** The token is named by its file, since this output may well end up in a log. */
+    private String firstSteps(Daemon.Started daemon) {
+        String url = daemon.url() + "/demo/mcp";
+        String tokenFile = daemon.home().token().toString();
+        String token = " -H \"Authorization: Bearer $(cat '" + tokenFile.replace("'", "'\\''") + "')\"";
+        String call = """
+                {"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","arguments":{"message":"hello"},\
+                "_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",\
+                "io.modelcontextprotocol/clientCapabilities":{}}}}""";
+        return """
+
+                There is no %s yet, so this is the built-in demo server. Call it:
+
+                  curl -s %s%s -H 'Content-Type: application/json' -H 'MCP-Protocol-Version: 2026-07-28' \
+                -H 'Mcp-Method: tools/call' -H 'Mcp-Name: echo' -d '%s'
+
+                Or add it to an editor:
+
+                  {"mcpServers": {"demo": {"type": "http", "url": "%s"%s}}}
+                %s
+                `mcpkeep init` moves your editors' own servers here.""".formatted(
+                        daemon.home().config(),
+                        url,
+                        noAuth ? "" : token,
+                        call,
+                        url,
+                        noAuth ? "" : ", \"headers\": {\"Authorization\": \"Bearer <token>\"}",
+                        noAuth ? "" : "\n<token> is the text of " + tokenFile + ".");
+    }
+}

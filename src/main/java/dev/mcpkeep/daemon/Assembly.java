@@ -1,0 +1,174 @@
+package dev.mcpkeep.daemon;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.config.Settings;
+import dev.mcpkeep.core.client.Gateway;
+import dev.mcpkeep.core.pool.ServerStatus;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Ports;
+import dev.mcpkeep.http.Access;
+import dev.mcpkeep.http.Guard;
+import dev.mcpkeep.http.HttpServer;
+import dev.mcpkeep.http.Routes;
+import dev.mcpkeep.http.api.Snapshot;
+import dev.mcpkeep.observe.Log;
+import dev.mcpkeep.process.Processes;
+import dev.mcpkeep.store.DiskStore;
+import dev.mcpkeep.wire.ByteBudget;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Version;
+import io.netty.channel.EventLoop;
+import java.io.IOException;
+import java.nio.channels.ServerSocketChannel;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The daemon's parts, joined. Made and used on the event loop. */
+final class Assembly implements Running {
+    private static final long LARGE_MESSAGE_BYTES = 64 << 20;
+    private static final long WORKER_IDLE_SECONDS = 5;
+
+    private final Parts parts;
+    private final List<Feature> features = new ArrayList<>();
+    /** Gives what the main thread runs last. */
+    private final CompletableFuture<Runnable> stopped = new CompletableFuture<>();
+
+    private @Nullable Gateway gateway;
+    private @Nullable Shutdown shutdown;
+    private boolean stopping;
+    private boolean stopAsked;
+    private int port;
+
+    Assembly(
+            Options options,
+            Home home,
+            Map<String, String> environment,
+            Settings settings,
+            EventLoop loop,
+            Secrets secrets,
+            Log log) {
+        Clock clock = new LoopClock(loop, log);
+        Executor workers = new ThreadPoolExecutor(
+                0,
+                Integer.MAX_VALUE,
+                WORKER_IDLE_SECONDS,
+                TimeUnit.SECONDS,
+                new SynchronousQueue<>(),
+                Thread.ofPlatform().name("worker-", 1).daemon().factory());
+        this.parts = new Parts(
+                options,
+                home,
+                environment,
+                settings,
+                loop,
+                clock,
+                workers,
+                secrets,
+                log,
+                new DiskStore(home.state(), loop, clock, workers, log::write),
+                new Processes(
+                        home.state(), secrets, (server, text) -> log.write(server.isEmpty() ? null : server, text)),
+                new ByteBudget(LARGE_MESSAGE_BYTES),
+                new Routes(),
+                new Snapshot(),
+                new Servers(this::gateway),
+                new Hooks(),
+                this);
+    }
+
+    /** The port is taken before any server starts, so a start that fails on it leaves nothing behind. */
+    void start(Listening listening, Guard guard) throws IOException {
+        features.add(new ProcessFeature(parts));
+        features.add(new InsightFeature(parts));
+        features.add(new UpdateFeature(parts));
+        features.add(new RemoteFeature(parts));
+        features.add(new RestartFeature(parts));
+        features.add(new ConfigFeature(parts));
+        parts.routes().add("GET", "/status", Access.OPEN, request -> request.json(200, status()));
+
+        ServerSocketChannel socket = listening.open(parts.hooks().socketSource());
+        port = socket.socket().getLocalPort();
+        gateway = new Gateway(ports(), parts.settings().tuning());
+        features.forEach(Feature::start);
+        HttpServer http = new HttpServer(
+                parts.loop(), parts.clock(), gateway, parts.routes(), guard, parts.budget(), parts.log());
+        http.serve(socket);
+        shutdown = new Shutdown(parts, http, features);
+    }
+
+    private Ports ports() {
+        return new Ports(
+                parts.clock(),
+                parts.hooks().links(),
+                parts.store(),
+                parts.servers(),
+                parts.hooks().observer(parts.log()::write),
+                () -> UUID.randomUUID().toString(),
+                parts.secrets(),
+                Version.CURRENT);
+    }
+
+    private ObjectNode status() {
+        ObjectNode status = Json.object()
+                .put("ok", true)
+                .put("service", "mcpkeep")
+                .put("version", Version.CURRENT)
+                .put("port", port)
+                .put("pid", ProcessHandle.current().pid());
+        gateway().names().forEach(status.putArray("servers")::add);
+        return status.put(
+                "sessions",
+                gateway().status().stream().mapToInt(ServerStatus::sessions).sum());
+    }
+
+    CompletableFuture<Runnable> stopped() {
+        return stopped;
+    }
+
+    @Override
+    public Gateway gateway() {
+        return requireNonNull(gateway, "the gateway does not exist before the features start");
+    }
+
+    @Override
+    public int port() {
+        return port;
+    }
+
+    /** During a handover, this ends its wait for calls and keeps the successor from running. */
+    @Override
+    public void stop() {
+        Shutdown steps = requireNonNull(shutdown);
+        stopAsked = true;
+        if (stopping) {
+            steps.hurry();
+            return;
+        }
+        stopping = true;
+        parts.log().write("stopping");
+        steps.stop(() -> stopped.complete(() -> {}));
+    }
+
+    @Override
+    public boolean handOver(long graceMs, Runnable successor) {
+        if (stopping) {
+            return false;
+        }
+        stopping = true;
+        parts.log().write("stopping for a restart");
+        requireNonNull(shutdown).handOver(graceMs, () -> stopped.complete(stopAsked ? () -> {} : successor));
+        return true;
+    }
+}

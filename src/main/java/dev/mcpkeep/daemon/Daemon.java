@@ -1,0 +1,145 @@
+package dev.mcpkeep.daemon;
+
+import dev.mcpkeep.config.Disk;
+import dev.mcpkeep.config.Environment;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.config.Settings;
+import dev.mcpkeep.http.Guard;
+import dev.mcpkeep.observe.Log;
+import dev.mcpkeep.store.StateFile;
+import dev.mcpkeep.store.StateFolder;
+import dev.mcpkeep.store.StateLock;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Version;
+import io.netty.channel.EventLoop;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+
+/** The daemon's life as its main thread sees it: take the state folder, start, wait for the stop, let go. */
+public final class Daemon {
+    /**
+     * A daemon that accepts connections.
+     *
+     * @param url as a client on this machine gives it, with no path
+     */
+    public record Started(String url, Home home, List<String> servers) {}
+
+    private static final long SIGNAL_STOP_SECONDS = 90;
+
+    private final Options options;
+    private final Home home;
+    private final Listening listening;
+    private final Map<String, String> environment = Environment.ofProcess();
+    private final Settings settings = Settings.from(environment);
+    private final Secrets secrets = new Secrets();
+    private final CompletableFuture<Boolean> signalled = new CompletableFuture<>();
+    private final CountDownLatch ended = new CountDownLatch(1);
+    private volatile int exitCode = 1;
+
+    private Daemon(Options options) {
+        this.options = options;
+        this.home = Home.of(options.config());
+        this.listening = new Listening(options, home);
+    }
+
+    /** Serves until a signal or a request stops it. Throws {@link StartFailure} if it cannot start. */
+    public static void run(Options options, Consumer<Started> whenStarted) throws IOException {
+        new Daemon(options).run(whenStarted);
+    }
+
+    private void run(Consumer<Started> whenStarted) throws IOException {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::onExit, "exit"));
+        Runnable successor;
+        try (StateLock lock = listening.lock();
+                Log log = new Log(home.log(), settings.logMaxBytes(), secrets, System.err)) {
+            successor = serve(lock, log, whenStarted);
+            exitCode = 0;
+        } finally {
+            ended.countDown();
+        }
+        if (!signalled.isDone()) {
+            successor.run();
+        }
+    }
+
+    /** The JVM runs this on SIGINT, SIGTERM and SIGHUP, and would then exit with 128 plus the signal's number. */
+    private void onExit() {
+        if (ended.getCount() == 0) {
+            return;
+        }
+        signalled.complete(true);
+        try {
+            Runtime.getRuntime().halt(ended.await(SIGNAL_STOP_SECONDS, TimeUnit.SECONDS) ? exitCode : 1);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private Runnable serve(StateLock lock, Log log, Consumer<Started> whenStarted) throws IOException {
+        Thread.setDefaultUncaughtExceptionHandler((thread, fault) -> log.error(thread.getName() + " failed", fault));
+        settings.warnings().forEach(log::write);
+        Guard guard = guard(log);
+        EventLoop loop = Loops.start(log);
+        Assembly assembly = new Assembly(options, home, environment, settings, loop, secrets, log);
+        Started started = start(assembly, guard, loop, log);
+        publish(lock, assembly.port(), log);
+        log.write("mcpkeep " + Version.CURRENT + " serves " + home.config() + " at " + started.url());
+        whenStarted.accept(started);
+
+        signalled.thenRunAsync(assembly::stop, loop);
+        loop.terminationFuture()
+                .addListener(end -> assembly.stopped()
+                        .completeExceptionally(new IllegalStateException("the event loop ended", end.cause())));
+        Runnable successor = assembly.stopped().join();
+        log.write("stopped");
+        return successor;
+    }
+
+    private Guard guard(Log log) throws IOException {
+        String token = StateFolder.token(home);
+        String nonce = StateFolder.renewNonce(home, log::write);
+        secrets.add(token);
+        secrets.add(nonce);
+        return new Guard(options.host(), token, options.auth(), home.token(), nonce);
+    }
+
+    private Started start(Assembly assembly, Guard guard, EventLoop loop, Log log) {
+        var starting = loop.submit(() -> {
+                    assembly.start(listening, guard);
+                    String host = listening.localHost();
+                    String url = "http://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + assembly.port();
+                    return new Started(url, home, assembly.gateway().names());
+                })
+                .awaitUninterruptibly();
+        if (starting.isSuccess()) {
+            return starting.getNow();
+        }
+        if (starting.cause() instanceof StartFailure failure) {
+            log.write("cannot start: " + failure.getMessage());
+            throw failure;
+        }
+        log.error("cannot start", starting.cause());
+        String reason = secrets.mask(starting.cause().toString());
+        throw new StartFailure(1, "cannot start: " + reason + ". " + home.log() + " has more", starting.cause());
+    }
+
+    /** Lets commands find this daemon with no {@code --port}. */
+    private void publish(StateLock lock, int port, Log log) {
+        lock.publish(port);
+        try {
+            new StateFile(home.state().resolve("daemon.json"))
+                    .write(Json.object()
+                            .put("pid", ProcessHandle.current().pid())
+                            .put("port", port)
+                            .put("host", listening.localHost()));
+        } catch (IOException e) {
+            log.write("cannot write daemon.json, so commands may need --port: " + Disk.reason(e));
+        }
+    }
+}

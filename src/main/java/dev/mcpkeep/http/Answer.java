@@ -1,0 +1,153 @@
+package dev.mcpkeep.http;
+
+import dev.mcpkeep.core.client.Exchange;
+import dev.mcpkeep.core.client.Outlet;
+import dev.mcpkeep.core.client.Session;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Failure;
+import dev.mcpkeep.wire.Message;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The answer to a POST. It stays undecided as long as it can: a reply that comes first goes out as plain JSON, with the
+ * status that it calls for. Only a message before the reply, or a long wait, makes it a stream.
+ */
+final class Answer implements Exchange {
+    /** The stream that an answer turns into. */
+    interface Events extends Outlet {
+        /** Sends the reply and ends the stream. */
+        void finish(byte[] reply);
+    }
+
+    /** How long answers stay undecided. */
+    static final class Holds {
+        /** For an answer whose status says nothing, and whose stream can be resumed once it has begun. */
+        final Timeouts<Answer> brief;
+        /** For an answer that may need another status than 200. */
+        final Timeouts<Answer> patient;
+
+        Holds(Clock clock) {
+            brief = new Timeouts<>(clock, 2000, Answer::stream);
+            patient = new Timeouts<>(clock, 15_000, Answer::stream);
+        }
+    }
+
+    private static final Pattern METADATA = Pattern.compile("(?i)\\bresource_metadata\\s*=\\s*(\"[^\"]*\"|[^\\s,]*)");
+
+    private final HttpCall call;
+    private final Body body;
+    private final boolean acceptsEvents;
+    private final Timeouts<Answer> hold;
+    private final Function<SseStream, Events> opener;
+    private @Nullable String sessionId;
+    private boolean opensSession;
+    private @Nullable Events events;
+
+    Answer(HttpCall call, boolean acceptsEvents, Timeouts<Answer> hold, Function<SseStream, Events> opener) {
+        this.call = call;
+        this.body = call.takeBody();
+        this.acceptsEvents = acceptsEvents;
+        this.hold = hold;
+        this.opener = opener;
+        if (acceptsEvents) {
+            hold.start(this);
+        }
+    }
+
+    /** Names the session in the answer; one that is being opened, only if that succeeds. */
+    Answer in(Session session, boolean opening) {
+        sessionId = session.id();
+        opensSession = opening;
+        return this;
+    }
+
+    /** False also once the client has left without an event id to resume from. */
+    @Override
+    public boolean streams() {
+        return events != null || (acceptsEvents && call.isOpen());
+    }
+
+    boolean isStreaming() {
+        return events != null;
+    }
+
+    @Override
+    public void send(byte[] message) {
+        Events stream = stream();
+        if (stream != null) {
+            stream.send(message);
+        }
+    }
+
+    private @Nullable Events stream() {
+        if (events == null && streams()) {
+            hold.cancel(this);
+            events = opener.apply(named().events());
+        }
+        return events;
+    }
+
+    @Override
+    public void reply(byte[] message, Status status) {
+        if (opensSession && Message.of(message).kind() == Message.Kind.ERROR) {
+            sessionId = null;
+        }
+        Events stream = status == Status.OK && McpHeaders.acceptsOnlyEvents(call) ? stream() : events;
+        done();
+        if (stream != null) {
+            stream.finish(message);
+            return;
+        }
+        switch (status) {
+            case OK -> named().json(200, message);
+            case BAD_REQUEST -> call.json(400, message);
+            case NOT_FOUND -> call.json(404, message);
+            case UNAVAILABLE -> call.withHeader("retry-after", "2").json(503, message);
+        }
+    }
+
+    @Override
+    public void challenge(Failure.Challenged challenge, byte[] error) {
+        done();
+        if (events != null) {
+            events.finish(error);
+            return;
+        }
+        String header = challenge.challenge();
+        if (header != null) {
+            call.withHeader("www-authenticate", pointedHere(header));
+        }
+        call.json(challenge.status(), error);
+    }
+
+    /** The editor checks the metadata's {@code resource} against our URL, so it must read our copy. */
+    private String pointedHere(String challenge) {
+        String name = Address.encode(call.address().segments().getFirst());
+        String ours = "resource_metadata=\"" + call.origin() + "/.well-known/oauth-protected-resource/" + name + "\"";
+        return METADATA.matcher(challenge).replaceAll(Matcher.quoteReplacement(ours));
+    }
+
+    @Override
+    public void end() {
+        done();
+        if (events != null) {
+            events.end();
+        } else if (acceptsEvents) {
+            named().events().end();
+        } else {
+            named().empty(202);
+        }
+    }
+
+    private HttpCall named() {
+        return sessionId == null ? call : call.withHeader("mcp-session-id", sessionId);
+    }
+
+    private void done() {
+        hold.cancel(this);
+        body.release();
+    }
+}

@@ -1,0 +1,158 @@
+package dev.mcpkeep.http;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mcpkeep.core.client.Caller;
+import dev.mcpkeep.core.client.Endpoint;
+import dev.mcpkeep.core.client.Exchange;
+import dev.mcpkeep.core.client.Session;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Failure;
+import dev.mcpkeep.wire.Codes;
+import dev.mcpkeep.wire.Message;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * HTTP+SSE of revision 2024-11-05: one stream carries everything to the client, which posts its messages beside it. The
+ * transport has no resuming of its own, but an {@code EventSource} reconnects with the last id that it saw. Ours name the
+ * session, so such a client keeps its session through a broken connection and a restart of the daemon.
+ */
+final class ClassicTransport {
+    private static final long STREAM_GRACE_MS = 2000;
+    private static final long POST_WAIT_MS = 5000;
+
+    /** A POST that came before its client's stream was back. It has not run. */
+    private record Early(HttpCall call, Session session, List<Message> messages) {}
+
+    private final Guard guard;
+    private final StandingStreams streams;
+    private final Timeouts<Early> early;
+    /** Sessions whose client has never posted. Nothing of them is worth keeping. */
+    private final Set<Session> unused = new HashSet<>();
+
+    ClassicTransport(Guard guard, Clock clock, Replay replay) {
+        this.guard = guard;
+        this.streams = new StandingStreams(clock, replay, EventId.Kind.CLASSIC, STREAM_GRACE_MS, this::abandoned);
+        this.early = new Timeouts<>(clock, POST_WAIT_MS, post -> refuseAsEnded(post.call()));
+    }
+
+    void connect(HttpCall call, Endpoint endpoint) {
+        EventId seen = EventId.parse(call.header(McpHeaders.LAST_EVENT));
+        Session known = seen != null && seen.kind() == EventId.Kind.CLASSIC ? endpoint.find(seen.subject()) : null;
+        Session session = known != null ? known : open(call, endpoint);
+        SseStream wire = call.events();
+        byte[] url = messageUrl(call, session).getBytes(UTF_8);
+        streams.connect(session, wire, seen, opening -> wire.send(opening + "event: endpoint\n", url));
+        Resumable stream = streams.of(session);
+        for (Early post : early.waiting()) {
+            if (stream != null && post.session().id().equals(session.id()) && early.cancel(post)) {
+                deliver(post.call(), session, stream, post.messages());
+            }
+        }
+    }
+
+    private Session open(HttpCall call, Endpoint endpoint) {
+        Session session = endpoint.open(McpHeaders.caller(call, guard, Map.of()));
+        unused.add(session);
+        session.onEnd(() -> unused.remove(session));
+        return session;
+    }
+
+    private static String messageUrl(HttpCall call, Session session) {
+        Address address = call.address();
+        String servers = address.query("servers");
+        return call.origin() + "/" + Address.encode(address.segments().getFirst()) + "/message?sessionId="
+                + session.id() + (servers == null ? "" : "&servers=" + Address.encode(servers));
+    }
+
+    private void abandoned(Session session) {
+        if (unused.remove(session)) {
+            session.close(() -> {});
+        } else {
+            session.suspend();
+        }
+    }
+
+    void post(HttpCall call, Endpoint endpoint, List<Message> messages) {
+        String id = call.address().query("sessionId");
+        if (id == null) {
+            call.refuse(400, Codes.INVALID_REQUEST, "sessionId is missing. Post to the URL of the endpoint event.");
+            return;
+        }
+        Session session = endpoint.find(id);
+        if (session == null) {
+            refuseAsEnded(call);
+            return;
+        }
+        Resumable stream = streams.of(session);
+        if (stream != null && stream.isConnected()) {
+            deliver(call, session, stream, messages);
+        } else {
+            Early post = new Early(call, session, messages);
+            early.start(post);
+            call.onLeaving(() -> early.cancel(post));
+        }
+    }
+
+    private static void refuseAsEnded(HttpCall call) {
+        call.refuse(404, Codes.INVALID_REQUEST, "The session is unknown, or its stream has closed. Open a new stream.");
+    }
+
+    private void deliver(HttpCall call, Session session, Resumable stream, List<Message> messages) {
+        unused.remove(session);
+        Caller caller = McpHeaders.caller(call, guard, Map.of());
+        Body body = call.takeBody();
+        boolean hasRequest = false;
+        for (Message message : messages) {
+            if (message.kind() == Message.Kind.REQUEST) {
+                hasRequest = true;
+                session.request(caller, message, new OnStream(stream, body));
+            } else {
+                session.receive(message);
+            }
+        }
+        if (!hasRequest) {
+            body.release();
+        }
+        call.empty(202);
+    }
+
+    private static final class OnStream implements Exchange {
+        private final Resumable stream;
+        private final Body body;
+
+        OnStream(Resumable stream, Body body) {
+            this.stream = stream;
+            this.body = body;
+        }
+
+        @Override
+        public boolean streams() {
+            return true;
+        }
+
+        @Override
+        public void send(byte[] message) {
+            stream.send(message);
+        }
+
+        @Override
+        public void reply(byte[] message, Status status) {
+            send(message);
+            end();
+        }
+
+        @Override
+        public void challenge(Failure.Challenged challenge, byte[] error) {
+            reply(error, Status.OK);
+        }
+
+        @Override
+        public void end() {
+            body.release();
+        }
+    }
+}

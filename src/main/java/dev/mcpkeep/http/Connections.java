@@ -1,0 +1,71 @@
+package dev.mcpkeep.http;
+
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.observe.Log;
+import dev.mcpkeep.wire.ByteBudget;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The open connections, and the limits and timers that they share. */
+final class Connections {
+    static final long BODY_WAIT_MS = 60_000;
+
+    private static final int MAX_CONNECTIONS = 16_384;
+    /** Long, because a client that writes just as we close loses its request. */
+    private static final long IDLE_MS = 600_000;
+
+    private static final long DRAINING_IDLE_MS = 1000;
+    private static final long KEEP_ALIVE_MS = 15_000;
+    private static final long LARGE_REQUEST_BYTES = 64 << 20;
+
+    final Log log;
+    final Backlogs backlogs;
+    /**
+     * Apart from the budget for replies: a request counts until it is answered, and must never keep its own answer from
+     * being read.
+     */
+    final ByteBudget requestBudget = new ByteBudget(LARGE_REQUEST_BYTES);
+
+    final Timeouts<Connection> idle;
+    final Timeouts<Connection> bodies;
+    final Timeouts<SseStream> keepAlives;
+
+    private final Set<Connection> open = new HashSet<>();
+    private boolean draining;
+
+    Connections(Clock clock, ByteBudget budget, Log log) {
+        this.log = log;
+        this.backlogs = new Backlogs(clock, budget, log);
+        this.idle = new Timeouts<>(clock, IDLE_MS, Connection::idleTooLong);
+        this.bodies = new Timeouts<>(clock, BODY_WAIT_MS, Connection::bodyTooSlow);
+        this.keepAlives = new Timeouts<>(clock, KEEP_ALIVE_MS, SseStream::keepAlive);
+    }
+
+    /** At the limit, the connection that has been idle longest makes room. Gives false if none is idle. */
+    boolean add(Connection connection) {
+        boolean room = open.size() < MAX_CONNECTIONS || idle.expireOldest();
+        open.add(connection);
+        return room;
+    }
+
+    void remove(Connection connection) {
+        open.remove(connection);
+        idle.cancel(connection);
+        bodies.cancel(connection);
+    }
+
+    List<Connection> all() {
+        return List.copyOf(open);
+    }
+
+    /** From now on every answer closes its connection, and a connection that sends nothing is soon closed. */
+    void drain() {
+        draining = true;
+        idle.shorten(DRAINING_IDLE_MS);
+    }
+
+    boolean isDraining() {
+        return draining;
+    }
+}

@@ -1,0 +1,250 @@
+package dev.mcpkeep.http;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.mcpkeep.wire.Codes;
+import dev.mcpkeep.wire.Rpc;
+import io.netty.channel.EventLoop;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpMethod;
+import io.netty.handler.codec.http.HttpRequest;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpUtil;
+import io.netty.handler.codec.http.HttpVersion;
+import org.jspecify.annotations.Nullable;
+
+/** One request and its answer. Event loop only. Only the first answer counts, and none once the client has left. */
+final class HttpCall {
+    static final String JSON = "application/json";
+
+    private static final byte[] JSON_OK = statusAndType(200, JSON);
+    private static final byte[] EVENTS_OK = statusAndType(200, "text/event-stream");
+
+    private final Connection connection;
+    private final HttpRequest head;
+    private final Address address;
+    private final StringBuilder moreHeaders = new StringBuilder(96);
+    private @Nullable Body body;
+    private @Nullable SseStream stream;
+    private @Nullable Runnable onLeaving;
+    private boolean mcp;
+    private boolean open = true;
+    private boolean closeAfterwards;
+
+    HttpCall(Connection connection, HttpRequest head, Address address) {
+        this.connection = connection;
+        this.head = head;
+        this.address = address;
+    }
+
+    HttpMethod method() {
+        return head.method();
+    }
+
+    Address address() {
+        return address;
+    }
+
+    HttpHeaders headers() {
+        return head.headers();
+    }
+
+    @Nullable
+    String header(CharSequence name) {
+        return head.headers().get(name);
+    }
+
+    String origin() {
+        return "http://" + header(HttpHeaderNames.HOST);
+    }
+
+    EventLoop loop() {
+        return connection.channel.eventLoop();
+    }
+
+    byte[] body() {
+        return body == null ? Body.EMPTY : body.bytes();
+    }
+
+    void gatherInto(Body arriving) {
+        body = arriving;
+    }
+
+    @Nullable
+    Body gathering() {
+        return body;
+    }
+
+    /** Keeps the body counted against the budget, beyond the answer, until the caller releases it. */
+    Body takeBody() {
+        Body taken = requireNonNull(body);
+        body = null;
+        return taken;
+    }
+
+    /** Refusals are JSON-RPC errors from now on. */
+    void speakMcp() {
+        mcp = true;
+    }
+
+    boolean isMcp() {
+        return mcp;
+    }
+
+    /** Whether an answer can still be given. */
+    boolean isOpen() {
+        return open;
+    }
+
+    boolean isStreaming() {
+        return stream != null;
+    }
+
+    /** Sets the task that runs if the client leaves before the answer is complete. */
+    void onLeaving(Runnable task) {
+        onLeaving = task;
+    }
+
+    void closeAfterwards(boolean close) {
+        closeAfterwards = close;
+    }
+
+    boolean closesConnection() {
+        return closeAfterwards;
+    }
+
+    HttpCall withHeader(CharSequence name, String value) {
+        moreHeaders.append(name).append(": ");
+        int start = moreHeaders.length();
+        moreHeaders.append(value);
+        for (int i = start; i < moreHeaders.length(); i++) {
+            if (moreHeaders.charAt(i) < ' ') {
+                moreHeaders.setCharAt(i, ' ');
+            }
+        }
+        moreHeaders.append("\r\n");
+        return this;
+    }
+
+    void json(int status, byte[] json) {
+        respond(status == 200 ? JSON_OK : statusAndType(status, JSON), json);
+    }
+
+    void bytes(int status, String contentType, byte[] content) {
+        respond(statusAndType(status, contentType), content);
+    }
+
+    void empty(int status) {
+        if (open) {
+            if (status != 204 && status != 304) {
+                moreHeaders.append("content-length: 0\r\n");
+            }
+            sendHead(statusLine(status).getBytes(ISO_8859_1));
+            complete();
+        }
+    }
+
+    /** An error in the form that the route's clients read. */
+    void refuse(int status, int code, String reason) {
+        refuse(status, Rpc.noId(), code, reason);
+    }
+
+    void refuse(int status, byte[] id, int code, String reason) {
+        if (mcp) {
+            json(status, Rpc.error(id, code, reason).bytes());
+        } else {
+            bytes(status, "text/plain; charset=utf-8", (reason + "\n").getBytes(UTF_8));
+        }
+    }
+
+    private void respond(byte[] start, byte[] content) {
+        if (open) {
+            moreHeaders.append("content-length: ").append(content.length).append("\r\n");
+            sendHead(start);
+            if (!method().equals(HttpMethod.HEAD)) {
+                connection.output.add(content);
+            }
+            complete();
+        }
+    }
+
+    /** Answers with events. If no answer can be given any more, the stream is closed from the start. */
+    SseStream events() {
+        boolean chunked = isHttp11();
+        SseStream events = new SseStream(connection, chunked, this::complete);
+        if (!open) {
+            events.lost();
+            return events;
+        }
+        moreHeaders.append("cache-control: no-cache, no-transform\r\nx-accel-buffering: no\r\n");
+        moreHeaders.append(chunked ? "transfer-encoding: chunked\r\n" : "");
+        sendHead(EVENTS_OK);
+        if (method().equals(HttpMethod.HEAD)) {
+            events.lost();
+            complete();
+        } else {
+            stream = events;
+            events.begin();
+        }
+        return events;
+    }
+
+    private void sendHead(byte[] start) {
+        open = false;
+        closeAfterwards |= !isHttp11() || !HttpUtil.isKeepAlive(head) || connection.shared.isDraining();
+        moreHeaders.append(closeAfterwards ? "connection: close\r\n\r\n" : "\r\n");
+        connection.output.add(start);
+        connection.output.add(moreHeaders.toString().getBytes(ISO_8859_1));
+    }
+
+    private boolean isHttp11() {
+        return head.protocolVersion().equals(HttpVersion.HTTP_1_1);
+    }
+
+    private void complete() {
+        stream = null;
+        onLeaving = null;
+        releaseBody();
+        connection.answered(this);
+    }
+
+    /** The daemon stops. */
+    void abort() {
+        if (stream != null) {
+            stream.end();
+        } else {
+            refuse(503, Codes.UNAVAILABLE, "mcpkeep is stopping. Try again once it has started.");
+        }
+    }
+
+    void clientLeft() {
+        open = false;
+        releaseBody();
+        Runnable task = onLeaving;
+        onLeaving = null;
+        if (stream != null) {
+            stream.lost();
+        }
+        if (task != null) {
+            task.run();
+        }
+    }
+
+    private void releaseBody() {
+        if (body != null) {
+            body.release();
+            body = null;
+        }
+    }
+
+    private static String statusLine(int status) {
+        return "HTTP/1.1 " + HttpResponseStatus.valueOf(status) + "\r\n";
+    }
+
+    private static byte[] statusAndType(int status, String contentType) {
+        return (statusLine(status) + "content-type: " + contentType + "\r\n").getBytes(ISO_8859_1);
+    }
+}

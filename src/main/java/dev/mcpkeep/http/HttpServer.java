@@ -1,0 +1,93 @@
+package dev.mcpkeep.http;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mcpkeep.core.client.Gateway;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.observe.Log;
+import dev.mcpkeep.wire.ByteBudget;
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFactory;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.EventLoop;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.handler.codec.http.HttpDecoderConfig;
+import io.netty.handler.codec.http.HttpRequestDecoder;
+import java.nio.channels.ServerSocketChannel;
+import org.jspecify.annotations.Nullable;
+
+/** Serves HTTP/1.1 on a socket that is already bound. Event loop only. */
+public final class HttpServer {
+    private static final int MAX_URL_BYTES = 16 * 1024;
+    private static final int MAX_HEADER_BYTES = 64 * 1024;
+
+    private final EventLoop loop;
+    private final Connections connections;
+    private final Router router;
+    private @Nullable Channel listener;
+
+    /** {@code budget} is the one that servers' large replies are read under; it covers them until they are written. */
+    public HttpServer(
+            EventLoop loop, Clock clock, Gateway gateway, Routes routes, Guard guard, ByteBudget budget, Log log) {
+        this.loop = loop;
+        this.connections = new Connections(clock, budget, log);
+        this.router = new Router(guard, routes, new McpEndpoints(gateway, guard, clock));
+    }
+
+    public void serve(ServerSocketChannel socket) {
+        HttpDecoderConfig limits = new HttpDecoderConfig()
+                .setMaxInitialLineLength(MAX_URL_BYTES)
+                .setMaxHeaderSize(MAX_HEADER_BYTES)
+                .setMaxChunkSize(Integer.MAX_VALUE);
+        ChannelFactory<ServerChannel> bound = () -> new NioServerSocketChannel(socket);
+        listener = new ServerBootstrap()
+                .group(loop)
+                .channelFactory(bound)
+                .childHandler(new ChannelInitializer<>() {
+                    @Override
+                    protected void initChannel(Channel channel) {
+                        channel.pipeline()
+                                .addLast("http", new HttpRequestDecoder(limits))
+                                .addLast("calls", new Connection(channel, connections, router));
+                    }
+                })
+                .register()
+                .channel();
+    }
+
+    /** While it does not accept, new connections wait in the socket's queue. */
+    public void accept(boolean accepting) {
+        requireNonNull(listener).config().setAutoRead(accepting);
+    }
+
+    /** New connections are refused from now on. */
+    public void closeSocket() {
+        requireNonNull(listener).close();
+    }
+
+    /** Has clients give up their connections: each answer closes its own, and silent ones are closed after a second. */
+    public void drain() {
+        connections.drain();
+    }
+
+    /** Whether a client may still be keeping a connection for its next request. */
+    public boolean hasKeptConnections() {
+        return connections.all().stream().anyMatch(Connection::isKept);
+    }
+
+    /** Whether a request can still arrive, or an answer other than a stream is unsent. */
+    public boolean isBusy() {
+        return connections.all().stream().anyMatch(Connection::isBusy);
+    }
+
+    /** Ends every stream cleanly, and closes each connection once its output is sent. */
+    public void finish() {
+        connections.all().forEach(Connection::finish);
+    }
+
+    public boolean hasConnections() {
+        return !connections.all().isEmpty();
+    }
+}

@@ -1,0 +1,123 @@
+package dev.mcpkeep.http;
+
+import dev.mcpkeep.core.client.Caller;
+import dev.mcpkeep.core.client.Endpoint;
+import dev.mcpkeep.wire.Codes;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.HeaderValues;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Revision;
+import org.jspecify.annotations.Nullable;
+
+/** Streamable HTTP for revision 2026-07-28: no sessions and no resuming, and a closed connection cancels its request. */
+final class ModernTransport {
+    private final Guard guard;
+    private final Answer.Holds holds;
+
+    ModernTransport(Guard guard, Answer.Holds holds) {
+        this.guard = guard;
+        this.holds = holds;
+    }
+
+    /** Also for a message that is only meant as modern, so that it is told what it lacks in the errors of that era. */
+    static boolean isModern(HttpCall call, Message message) {
+        boolean inSession = call.header(McpHeaders.SESSION) != null;
+        if (message.kind() == Message.Kind.REQUEST && message.has(Field.PROTOCOL_VERSION)) {
+            Revision named = Revision.of(message.string(Field.PROTOCOL_VERSION));
+            boolean sessionEra = inSession || message.method().equals("initialize");
+            return !sessionEra || named == null || named.era() == Era.MODERN;
+        }
+        return !inSession
+                && !message.method().equals("initialize")
+                && (Revision.MODERN.date().equals(call.header(McpHeaders.VERSION))
+                        || message.has(Field.PROTOCOL_VERSION)
+                        || message.method().equals("server/discover"));
+    }
+
+    void post(HttpCall call, Endpoint endpoint, Message message) {
+        if ("legacy".equals(call.address().query("era"))) {
+            // A 400 with none of the modern error codes is what makes a client fall back.
+            call.refuse(400, message.id(), Codes.INVALID_REQUEST, "This URL has ?era=legacy. Begin with initialize.");
+            return;
+        }
+        String mismatch = headerMismatch(call, message);
+        if (mismatch != null) {
+            call.refuse(400, message.id(), Codes.HEADER_MISMATCH, mismatch);
+            return;
+        }
+        switch (message.kind()) {
+            case REQUEST -> request(call, endpoint, message);
+            // The era's only notification from a client is a cancellation, and that is for stdio.
+            case NOTIFICATION -> call.empty(202);
+            case RESULT, ERROR ->
+                call.refuse(
+                        400,
+                        Codes.INVALID_REQUEST,
+                        "In 2026-07-28 answers travel in inputResponses, not as responses.");
+        }
+    }
+
+    private void request(HttpCall call, Endpoint endpoint, Message request) {
+        boolean streams = McpHeaders.acceptsEvents(call) || request.method().equals("subscriptions/listen");
+        Caller caller = McpHeaders.caller(call, guard, McpHeaders.params(call));
+        call.onLeaving(endpoint.request(caller, request, new Answer(call, streams, holds.patient, PlainEvents::new)));
+    }
+
+    /** A request with no version in its body is left to the core, whose error names the missing {@code _meta}. */
+    private static @Nullable String headerMismatch(HttpCall call, Message message) {
+        String version = message.string(Field.PROTOCOL_VERSION);
+        if (message.kind() != Message.Kind.REQUEST || version == null) {
+            return null;
+        }
+        if (!version.equals(call.header(McpHeaders.VERSION))) {
+            return differs("MCP-Protocol-Version", "the protocol version in _meta");
+        }
+        if (!version.equals(Revision.MODERN.date())) {
+            // Another revision may have other headers; the core answers with the versions that we have.
+            return null;
+        }
+        if (!message.method().equals(call.header(McpHeaders.METHOD))) {
+            return differs("Mcp-Method", "the method");
+        }
+        Field named = namedField(message.method());
+        String expected = named == null ? null : message.string(named);
+        if (named == null || expected == null) {
+            return null;
+        }
+        String name = call.header(McpHeaders.NAME);
+        return name != null && expected.equals(HeaderValues.decode(name))
+                ? null
+                : differs("Mcp-Name", "params." + named.key());
+    }
+
+    private static @Nullable Field namedField(String method) {
+        return switch (method) {
+            case "tools/call", "prompts/get" -> Field.NAME;
+            case "resources/read" -> Field.URI;
+            default -> method.startsWith("tasks/") ? Field.TASK_ID : null;
+        };
+    }
+
+    private static String differs(String header, String part) {
+        return "The " + header + " header must be present and equal to " + part + ".";
+    }
+
+    private record PlainEvents(SseStream wire) implements Answer.Events {
+        @Override
+        public void send(byte[] message) {
+            wire.send("event: message\n", message);
+        }
+
+        @Override
+        public void finish(byte[] reply) {
+            send(reply);
+            end();
+        }
+
+        @Override
+        public void end() {
+            wire.end();
+        }
+    }
+}

@@ -1,0 +1,87 @@
+package dev.mcpkeep.http;
+
+import dev.mcpkeep.core.port.Clock;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Many waits of one length on a single timer. Equal lengths make the order of starting the order of expiry, so starting
+ * and cancelling cost a hash operation each, and no timer runs while nothing waits.
+ */
+final class Timeouts<T> {
+    private final Clock clock;
+    private final Consumer<T> onExpiry;
+    private final SequencedMap<T, Long> startedMs = new LinkedHashMap<>();
+    private long lengthMs;
+    private Clock.@Nullable Timer timer;
+
+    Timeouts(Clock clock, long lengthMs, Consumer<T> onExpiry) {
+        this.clock = clock;
+        this.lengthMs = lengthMs;
+        this.onExpiry = onExpiry;
+    }
+
+    /** Starts the wait, or starts it again. */
+    void start(T item) {
+        startedMs.putLast(item, clock.nowMs());
+        arm();
+    }
+
+    /** Whether the item was waiting. */
+    boolean cancel(T item) {
+        return startedMs.remove(item) != null;
+    }
+
+    /** Applies to the waits that have begun, too. */
+    void shorten(long newLengthMs) {
+        lengthMs = newLengthMs;
+        if (timer != null) {
+            timer.cancel();
+            timer = null;
+        }
+        arm();
+    }
+
+    int size() {
+        return startedMs.size();
+    }
+
+    /** A copy, oldest first. */
+    List<T> waiting() {
+        return List.copyOf(startedMs.keySet());
+    }
+
+    /** Ends the oldest wait early. Gives false if there is none. */
+    boolean expireOldest() {
+        Map.Entry<T, Long> oldest = startedMs.pollFirstEntry();
+        if (oldest != null) {
+            onExpiry.accept(oldest.getKey());
+        }
+        return oldest != null;
+    }
+
+    private void arm() {
+        if (timer == null && !startedMs.isEmpty()) {
+            timer = clock.after(Math.max(0, msLeft()), this::expire);
+        }
+    }
+
+    private long msLeft() {
+        return startedMs.firstEntry().getValue() + lengthMs - clock.nowMs();
+    }
+
+    private void expire() {
+        try {
+            while (!startedMs.isEmpty() && msLeft() <= 0) {
+                expireOldest();
+            }
+        } finally {
+            timer = null;
+            arm();
+        }
+    }
+}
