@@ -9,7 +9,6 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
-import java.util.function.BiConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,23 +20,15 @@ import org.jspecify.annotations.Nullable;
 public final class Activity implements Observer {
     private final Clock clock;
     private final Secrets secrets;
-    private final BiConsumer<String, String> log;
     private final Map<String, ServerCalls> servers = new HashMap<>();
     private final Traffic traffic;
     private @Nullable Timeline timeline;
     private Runnable onRollout = () -> {};
 
-    /** {@code log} takes a server's name and a text. */
-    public Activity(Clock clock, Secrets secrets, BiConsumer<String, String> log) {
+    public Activity(Clock clock, Secrets secrets) {
         this.clock = clock;
         this.secrets = secrets;
-        this.log = log;
         this.traffic = new Traffic(clock, secrets);
-    }
-
-    @Override
-    public void log(String server, String text) {
-        log.accept(server, text);
     }
 
     @Override

@@ -4,13 +4,18 @@ import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Locale;
 
-/** How values are spelled in JSON and in metrics. */
+/** How values are spelled in JSON, metrics and advice. */
 public final class Words {
     private Words() {}
 
     /** {@code BACKING_OFF} is {@code backing-off}. */
     public static String of(Enum<?> constant) {
         return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+
+    /** A name as it must be typed in a suggested command. */
+    public static String shellWord(String name) {
+        return name.matches("[\\p{L}\\p{N}._@+-]+") ? name : "'" + name.replace("'", "'\\''") + "'";
     }
 
     static BigDecimal millis(long micros) {

@@ -1,0 +1,129 @@
+package dev.mcpkeep.http.api;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.core.client.Endpoint;
+import dev.mcpkeep.core.client.Gateway;
+import dev.mcpkeep.http.Access;
+import dev.mcpkeep.http.EventStream;
+import dev.mcpkeep.http.Request;
+import dev.mcpkeep.http.Routes;
+import dev.mcpkeep.wire.Codes;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Rpc;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A server's tools, and a call of one of them on a person's behalf. */
+public final class ToolRoutes {
+    /** The usual rule of thumb for English text and JSON. */
+    private static final int BYTES_PER_TOKEN = 4;
+
+    private static final int MOST_PAGES = 1000;
+
+    private final Supplier<Gateway> gateway;
+
+    public ToolRoutes(Supplier<Gateway> gateway) {
+        this.gateway = gateway;
+    }
+
+    public void addTo(Routes routes) {
+        routes.add("GET", "/api/servers/{name}/tools", Access.TOKEN, request -> with(request, this::tools));
+        routes.add("POST", "/api/servers/{name}/call", Access.TOKEN, request -> with(request, ToolRoutes::call));
+    }
+
+    private void with(Request request, BiConsumer<Request, Endpoint> handler) {
+        Endpoint endpoint = gateway.get().endpoint(request.param("name"));
+        if (endpoint == null) {
+            Replies.noSuchServer(request, request.param("name"), gateway.get().names());
+        } else {
+            handler.accept(request, endpoint);
+        }
+    }
+
+    private void tools(Request request, Endpoint endpoint) {
+        ServerDef server = endpoint.definition();
+        if (!"1".equals(request.query("start"))) {
+            request.json(200, listing(server, gateway.get().knownTools(server.name())));
+            return;
+        }
+        Visit visit = new Visit(endpoint, request.query("project"), error -> {
+            if (error.path("code").asInt() == Codes.METHOD_NOT_FOUND) {
+                request.json(200, listing(server, Json.array()));
+            } else {
+                Replies.error(request, 502, error.path("message").asText());
+            }
+        });
+        visit.begin(() -> page(visit, Json.object(), Json.array(), 1, all -> request.json(200, listing(server, all))));
+    }
+
+    private static void page(Visit visit, ObjectNode params, ArrayNode tools, int number, Consumer<ArrayNode> whenAll) {
+        visit.ask("tools/list", params, _ -> {}, reply -> {
+            ObjectNode result = reply.body();
+            result.path("tools").forEach(tools::add);
+            if (!result.path("nextCursor").isTextual()) {
+                whenAll.accept(tools);
+                visit.end();
+            } else if (number == MOST_PAGES) {
+                visit.fail("The server's list of tools has more than " + MOST_PAGES + " pages.");
+            } else {
+                page(visit, Json.object().set("cursor", result.get("nextCursor")), tools, number + 1, whenAll);
+            }
+        });
+    }
+
+    private static ObjectNode listing(ServerDef server, @Nullable ArrayNode known) {
+        ArrayNode tools = Json.array();
+        long total = 0;
+        for (JsonNode tool : known == null ? Json.array() : known) {
+            if (tool instanceof ObjectNode definition
+                    && server.tools().permits(tool.path("name").asText())) {
+                int tokens = Math.ceilDiv(Json.bytes(tool).length, BYTES_PER_TOKEN);
+                tools.addObject().<ObjectNode>setAll(definition).put("estimatedTokens", tokens);
+                total += tokens;
+            }
+        }
+        return Json.object()
+                .put("server", server.name())
+                .put("known", known != null)
+                .put("estimatedTokens", total)
+                .set("tools", tools);
+    }
+
+    /** Streams the call's notifications and then its reply. Closing the stream cancels it. */
+    private static void call(Request request, Endpoint endpoint) {
+        JsonNode body = Replies.body(request);
+        JsonNode arguments = body.has("arguments") ? body.get("arguments") : Json.object();
+        if (!body.path("tool").isTextual() || !arguments.isObject() || isTooDeep(body)) {
+            Replies.error(request, 400, "send {\"tool\": \"name\", \"arguments\": {...}}");
+            return;
+        }
+        ObjectNode params = Json.object().put("name", body.get("tool").asText()).set("arguments", arguments);
+        params.putObject("_meta").put("progressToken", 1);
+        EventStream stream = request.events();
+        Visit visit = new Visit(endpoint, body.path("project").textValue(), error -> {
+            stream.send(Json.bytes(Json.object().put("jsonrpc", "2.0").set("error", error)));
+            stream.end();
+        });
+        stream.onClose(visit::end);
+        visit.begin(() -> visit.ask("tools/call", params, note -> stream.send(note.bytes()), reply -> {
+            stream.send(reply.bytes());
+            stream.end();
+            visit.end();
+        }));
+    }
+
+    /** Whether the arguments would make a message that the scanner refuses. */
+    private static boolean isTooDeep(JsonNode params) {
+        try {
+            Rpc.request(0, "tools/call", params);
+            return false;
+        } catch (IllegalArgumentException refused) {
+            return true;
+        }
+    }
+}

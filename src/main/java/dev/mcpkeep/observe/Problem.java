@@ -1,0 +1,85 @@
+package dev.mcpkeep.observe;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.wire.Json;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What is wrong with a server, and what a person can do about it. */
+public record Problem(String cause, String remedy) {
+    private record Rule(Pattern symptom, String remedy) {
+        Rule(String symptom, String remedy) {
+            this(Pattern.compile(symptom, Pattern.CASE_INSENSITIVE), remedy);
+        }
+    }
+
+    /** The first that matches a cause gives its remedy; {@code %s} is the server. */
+    private static final List<Rule> RULES = List.of(
+            new Rule(
+                    "^(exited|killed|ended)\\b",
+                    "Read its last words with `mcpkeep logs --server %s`. The next call starts it again."),
+            new Rule("mcpkeep login", "Sign in with `mcpkeep login %s`."),
+            new Rule(
+                    "not found|no such file|not executable|cannot (start|run)|does not exist",
+                    "Install the program, or mend `command` and `cwd` in servers.json. `mcpkeep doctor` checks both."),
+            new Rule(
+                    "maxSessions",
+                    "Raise `maxSessions`, or let its clients share a process with `\"sharing\": \"shared\"`."),
+            new Rule(
+                    "startupTimeoutMs|handshake",
+                    "See what it prints with `mcpkeep logs --server %s`. If it is only slow to start, raise `startupTimeoutMs`."),
+            new Rule(
+                    "certificate|PKIX",
+                    "If its certificate is from your own authority, name that one's file in `caFile`."),
+            new Rule("\\b40[13]\\b|credential|token", "Check its `auth` or `headers` in servers.json."),
+            new Rule(
+                    "connect|unreachable|resolve|unknown host",
+                    "Check its `url`, and that the server is up. The next call tries again."),
+            new Rule(
+                    "timed out|timeout|no reply",
+                    "If its calls are only slow, raise `timeoutMs`. If it hangs, run `mcpkeep recycle %s`."));
+
+    private static final String OTHERWISE = "See `mcpkeep logs --server %s`, and try again with `mcpkeep recycle %s`.";
+
+    /** For one server of the snapshot; null if nothing is wrong with it. */
+    public static @Nullable Problem of(JsonNode server) {
+        String name = Words.shellWord(server.path("name").asText());
+        String state = server.path("state").asText();
+        String failure = server.path("rollout").path("failure").asText("");
+        if (state.equals("disabled")) {
+            return null;
+        }
+        if (state.equals("unusable")) {
+            return new Problem(
+                    server.path("reason").asText(), "Mend its entry in servers.json. Saving the file applies it.");
+        }
+        if (server.path("credential").path("state").asText().equals("signed-out")) {
+            return new Problem("Nobody is signed in.", "Sign in with `mcpkeep login " + name + "`.");
+        }
+        if (server.path("health").path("state").asText().equals("failing") || state.equals("backing-off")) {
+            String cause = server.path("lastError").asText(server.path("reason").asText());
+            return new Problem(cause, remedyFor(cause).replace("%s", name));
+        }
+        if (!failure.isEmpty()) {
+            return new Problem(
+                    failure,
+                    "The last good version still serves. Mend the new one, or try it again with `mcpkeep recycle "
+                            + name + "`.");
+        }
+        return null;
+    }
+
+    private static String remedyFor(String cause) {
+        return RULES.stream()
+                .filter(rule -> rule.symptom().matcher(cause).find())
+                .map(Rule::remedy)
+                .findFirst()
+                .orElse(OTHERWISE);
+    }
+
+    public ObjectNode json() {
+        return Json.object().put("cause", cause).put("remedy", remedy);
+    }
+}
