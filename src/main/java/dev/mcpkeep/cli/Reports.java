@@ -1,0 +1,20 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.hosts.Report;
+
+/** Prints what the editors' wiring reports. */
+final class Reports {
+    private Reports() {}
+
+    static Report print(Report report) {
+        for (Report.Line line : report.lines()) {
+            switch (line.level()) {
+                case OK -> Out.ok(line.text());
+                case NOTE -> Out.note(line.text());
+                case WARN -> Out.warn(line.text());
+                case BAD -> Out.bad(line.text());
+            }
+        }
+        return report;
+    }
+}

@@ -1,0 +1,8 @@
+package dev.mcpkeep.hosts;
+
+/** An editor's entry would not work from the daemon. The message completes "left as it is: ...". */
+final class CannotImport extends Exception {
+    CannotImport(String reason) {
+        super(reason, null, false, false);
+    }
+}

@@ -1,0 +1,20 @@
+package dev.mcpkeep.hosts;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import java.util.List;
+
+/**
+ * One entry of an editor's file, before and after. A missing node stands for no entry.
+ *
+ * @param servers what it leads to afterwards
+ */
+record Change(List<String> at, JsonNode before, JsonNode after, List<String> servers) {
+    static Change removing(Entry entry) {
+        return new Change(entry.at(), entry.value(), MissingNode.getInstance(), List.of());
+    }
+
+    Document applyTo(Document document) throws Unreadable {
+        return after.isMissingNode() ? document.remove(at) : document.set(at, after);
+    }
+}

@@ -1,0 +1,120 @@
+package dev.mcpkeep.hosts;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.ServerNames;
+import dev.mcpkeep.wire.Json;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The entries of {@code servers.json} as written, and as a plan will leave them. */
+final class Definitions {
+    /** The keys that say what runs. Two entries that agree in these are one server, whatever their policies. */
+    private static final List<String> IDENTITY =
+            List.of("command", "args", "env", "envFile", "cwd", "url", "headers", "audience", "auth");
+
+    private final Map<String, ObjectNode> stored;
+    private final Map<String, ObjectNode> planned;
+
+    Definitions(Map<String, ObjectNode> stored) {
+        this.stored = stored;
+        this.planned = new LinkedHashMap<>(stored);
+    }
+
+    Set<String> names() {
+        return planned.keySet();
+    }
+
+    boolean has(String name) {
+        return planned.containsKey(name);
+    }
+
+    boolean isStored(String name) {
+        return stored.containsKey(name);
+    }
+
+    JsonNode get(String name) {
+        return requireNonNullElse(planned.get(name), MissingNode.getInstance());
+    }
+
+    void put(String name, ObjectNode definition) {
+        planned.put(name, definition);
+    }
+
+    List<Change> changes() {
+        return planned.entrySet().stream()
+                .filter(server -> !server.getValue().equals(stored.get(server.getKey())))
+                .map(server -> new Change(
+                        List.of(server.getKey()),
+                        requireNonNullElse(stored.get(server.getKey()), MissingNode.getInstance()),
+                        server.getValue(),
+                        List.of(server.getKey())))
+                .toList();
+    }
+
+    /** The server that an editor's entry of this name and definition stands for. */
+    Optional<String> find(String name, JsonNode definition) {
+        return Stream.concat(Stream.of(name), names().stream().filter(other -> isVariantOf(name, other)))
+                .filter(candidate -> has(candidate) && runTheSame(get(candidate), definition))
+                .findFirst();
+    }
+
+    /** The name itself if it is free and valid; otherwise one that tells where the server came from. */
+    String freeName(String name, String origin) {
+        String base = ServerNames.problem(name + "-" + origin + "-1000") == null ? name : plain(name);
+        return Stream.concat(
+                        Stream.of(name, base + "-" + origin),
+                        IntStream.iterate(2, n -> n + 1).mapToObj(n -> base + "-" + origin + "-" + n))
+                .filter(candidate -> !has(candidate) && ServerNames.problem(candidate) == null)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    static boolean isVariantOf(String name, String server) {
+        return server.startsWith(name + "-") || server.startsWith(plain(name) + "-");
+    }
+
+    /** A name that {@code servers.json} accepts, at least with an ending. */
+    private static String plain(String name) {
+        String plain = name.replaceAll("[^A-Za-z0-9_-]+", "-").replaceAll("^-+|-+$", "");
+        return plain.isEmpty() ? "server" : plain.substring(0, Math.min(plain.length(), 64));
+    }
+
+    static boolean runTheSame(JsonNode one, JsonNode other) {
+        return IDENTITY.stream().allMatch(key -> comparable(one.path(key)).equals(comparable(other.path(key))));
+    }
+
+    private static String comparable(JsonNode value) {
+        boolean absent = value.isMissingNode() || (value.isContainerNode() && value.isEmpty());
+        return absent
+                ? ""
+                : Json.text(Json.sorted(value)).replace("${env:", "${").replace("${userHome}", "${HOME}");
+    }
+
+    static boolean isShared(JsonNode definition) {
+        return definition.path("sharing").asText().equals("shared");
+    }
+
+    static boolean isPerProject(JsonNode definition) {
+        return definition.path("scope").asText().equals("project");
+    }
+
+    /** Whether it is a remote server to which the daemon brings no credential. */
+    static boolean editorAuthenticates(JsonNode definition) {
+        return (definition.has("url") || definition.has("autoDetect"))
+                && !definition.has("audience")
+                && definition.at("/auth/type").asText("none").equals("none")
+                && definition
+                        .path("headers")
+                        .propertyStream()
+                        .noneMatch(header -> header.getKey().equalsIgnoreCase("Authorization"));
+    }
+}

@@ -1,0 +1,79 @@
+package dev.mcpkeep.hosts;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BiConsumer;
+
+/** A way in which a wired file is no longer as it should be. */
+public record Drift(String hostId, Path path, String problem, String remedy) {
+    private static final String REWIRE = "run: mcpkeep upgrade";
+
+    /** @param plan one that brings every wired file up to date */
+    static List<Drift> in(Plan plan) throws IOException {
+        List<Drift> found = new ArrayList<>();
+        for (Wired wired : plan.survey.ledger.files()) {
+            BiConsumer<String, String> add =
+                    (problem, remedy) -> found.add(new Drift(wired.hostId(), wired.path(), problem, remedy));
+            String unreadable = plan.survey.skipped.get(wired.path());
+            if (unreadable != null) {
+                add.accept("the file cannot be read: " + unreadable, "mend it");
+            } else if (!Files.exists(wired.path()) && !wired.servers().isEmpty()) {
+                add.accept(
+                        "the file is gone",
+                        "run mcpkeep install --client " + wired.hostId() + ", or mcpkeep uninstall --client "
+                                + wired.hostId() + " to forget this editor");
+            } else {
+                for (Plan.FileChanges each : plan.files) {
+                    if (each.file().path().equals(wired.path())) {
+                        inFile(plan, each, wired, add);
+                    }
+                }
+            }
+        }
+        return found;
+    }
+
+    private static void inFile(Plan plan, Plan.FileChanges each, Wired wired, BiConsumer<String, String> add)
+            throws IOException {
+        each.changes().forEach(change -> add.accept(change.at().getLast() + problemOf(change, wired), REWIRE));
+        for (Importer.Seen seen : plan.importer.entriesOf(each.file())) {
+            Entry entry = seen.entry();
+            boolean planned =
+                    each.changes().stream().anyMatch(change -> change.at().equals(entry.at()));
+            if (plan.survey.isRecorded(entry) && !planned && !(seen.standing() instanceof Importer.Linked)) {
+                add.accept(entry.name() + " no longer points at the daemon", "run: mcpkeep init");
+            } else if (Link.isShim(entry.value())
+                    && isMissing(Entry.commandLine(entry.value()).getFirst().asText())) {
+                add.accept(entry.name() + " runs a copy of mcpkeep that is gone", REWIRE);
+            }
+        }
+        String mode = Rewriter.modeOf(wired.path());
+        if (mode != null
+                && !mode.endsWith("------")
+                && Rewriter.holds(each.file().document(), plan.survey.address.token())) {
+            add.accept("the file holds the token, and others may read it", REWIRE);
+        }
+    }
+
+    private static String problemOf(Change change, Wired wired) {
+        if (change.before().isMissingNode()) {
+            return " is in servers.json but not in this file";
+        }
+        if (change.after().isMissingNode()) {
+            return " points at a server that is not in servers.json";
+        }
+        return Link.of(change.before(), Set.of(wired.port())) == null
+                ? " does not point at the daemon"
+                : " is out of date: the token, the servers or their policy have changed";
+    }
+
+    private static boolean isMissing(String launcher) {
+        File file = new File(launcher);
+        return file.isAbsolute() && !file.exists();
+    }
+}

@@ -1,0 +1,172 @@
+package dev.mcpkeep.hosts;
+
+import dev.mcpkeep.hosts.Document.Format;
+import dev.mcpkeep.hosts.Variables.Syntax;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One editor, as data. {@link Hosts} lists them; a fact that is not given there is as in the most common dialect. */
+public final class Host {
+    /** In a section's path: every key at that level, each of which is a project's folder. */
+    static final String EACH_PROJECT = "*";
+
+    /** How the daemon learns which project a call is about. */
+    enum Project {
+        ROOTS,
+        /** The editor expands {@code ${workspaceFolder}} in a header. */
+        HEADER,
+        /** The shim sends the folder that it was started in. */
+        SHIM
+    }
+
+    enum Trait {
+        /** It cannot speak HTTP, and has no projects. */
+        STDIO_ONLY,
+        /** {@code command} is an array that holds the arguments too. */
+        COMMAND_ARRAY,
+        /** It loads all of its user files as one, where others have one file for each profile. */
+        LAYERED_FILES,
+        /** A project's entry is merged key by key into the user's, so a command there clashes with a URL here. */
+        MERGES_PROJECT_KEYS,
+        IGNORES_CWD,
+        /** {@code env.PATH} is added to the inherited one. */
+        APPENDS_PATH,
+        /** It starts OAuth unless the entry has {@code "oauth": false}. */
+        OAUTH_SWITCH,
+        /** A new entry needs {@code "tools": ["*"]}. */
+        LISTS_TOOLS
+    }
+
+    private final String id;
+    private final String label;
+    private final Function<Machine, List<Path>> userFiles;
+
+    Format format = Format.JSONC;
+    List<List<String>> sections = List.of(List.of("mcpServers"));
+    List<String> projectFiles = List.of();
+
+    @Nullable
+    String program;
+
+    @Nullable
+    String addCommand;
+
+    @Nullable
+    String stdioType;
+
+    @Nullable
+    String httpType;
+
+    String urlKey = "url";
+    String headersKey = "headers";
+    String envKey = "env";
+    Set<Syntax> variables = Set.of();
+    Project project = Project.SHIM;
+    private Set<Trait> traits = Set.of();
+
+    /** @param userFiles all that exist are used; if none does, the first is made */
+    Host(String id, String label, Function<Machine, List<Path>> userFiles) {
+        this.id = id;
+        this.label = label;
+        this.userFiles = userFiles;
+    }
+
+    /** Its name on the command line and in the records. */
+    public String id() {
+        return id;
+    }
+
+    public String label() {
+        return label;
+    }
+
+    List<Path> userFiles(Machine machine) {
+        List<Path> candidates = userFiles.apply(machine);
+        List<Path> existing = candidates.stream().filter(Files::exists).toList();
+        return existing.isEmpty() ? candidates.subList(0, 1) : existing;
+    }
+
+    List<Path> projectFiles(Path folder) {
+        return projectFiles.stream().map(folder::resolve).filter(Files::exists).toList();
+    }
+
+    boolean isInstalled(Machine machine) {
+        Predicate<Path> hasOwnFolder = file -> file.getParent() != null
+                && !file.getParent().equals(machine.home())
+                && Files.isDirectory(file.getParent());
+        return userFiles(machine).stream().anyMatch(hasOwnFolder.or(Files::exists))
+                || (program != null && machine.onPath(program).isPresent());
+    }
+
+    boolean has(Trait trait) {
+        return traits.contains(trait);
+    }
+
+    Host format(Format value) {
+        format = value;
+        return this;
+    }
+
+    /** Where entries are, as dotted paths. A new one goes to the first that the file has, else to the last. */
+    Host sections(String... paths) {
+        sections = Stream.of(paths).map(path -> List.of(path.split("\\."))).toList();
+        return this;
+    }
+
+    Host projectFiles(String... relative) {
+        projectFiles = List.of(relative);
+        return this;
+    }
+
+    /** A command on the PATH which shows that it is installed. */
+    Host program(String name) {
+        program = name;
+        return this;
+    }
+
+    /** The editor's own command that adds a name and a JSON entry, where people do not edit its file by hand. */
+    Host addCommand(String line) {
+        addCommand = line;
+        return this;
+    }
+
+    /** The values of an entry's {@code type}. */
+    Host types(@Nullable String stdio, String http) {
+        stdioType = stdio;
+        httpType = http;
+        return this;
+    }
+
+    Host keys(String url, String headers, String env) {
+        urlKey = url;
+        headersKey = headers;
+        envKey = env;
+        return this;
+    }
+
+    Host variables(Syntax... expanded) {
+        variables = Set.of(expanded);
+        return this;
+    }
+
+    Host project(Project value) {
+        project = value;
+        return this;
+    }
+
+    Host traits(Trait... all) {
+        traits = Set.of(all);
+        return this;
+    }
+
+    @Override
+    public String toString() {
+        return id;
+    }
+}

@@ -1,0 +1,134 @@
+package dev.mcpkeep.hosts;
+
+import static dev.mcpkeep.hosts.Host.Trait.APPENDS_PATH;
+import static dev.mcpkeep.hosts.Host.Trait.COMMAND_ARRAY;
+import static dev.mcpkeep.hosts.Host.Trait.IGNORES_CWD;
+import static dev.mcpkeep.hosts.Host.Trait.LAYERED_FILES;
+import static dev.mcpkeep.hosts.Host.Trait.LISTS_TOOLS;
+import static dev.mcpkeep.hosts.Host.Trait.MERGES_PROJECT_KEYS;
+import static dev.mcpkeep.hosts.Host.Trait.OAUTH_SWITCH;
+import static dev.mcpkeep.hosts.Host.Trait.STDIO_ONLY;
+
+import dev.mcpkeep.hosts.Host.Project;
+import dev.mcpkeep.hosts.Variables.Syntax;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/** Every editor that we know. Where two have different servers of one name, the earlier keeps that name in ours. */
+public final class Hosts {
+    public static final List<Host> ALL = List.of(
+            new Host("vscode", "VS Code", Hosts::vsCodeFiles)
+                    .sections("servers")
+                    .projectFiles(".vscode/mcp.json")
+                    .types("stdio", "http")
+                    .variables(Syntax.EDITOR)
+                    .project(Project.ROOTS)
+                    .traits(APPENDS_PATH),
+            new Host("cursor", "Cursor", machine -> in(machine.home(), ".cursor/mcp.json"))
+                    .projectFiles(".cursor/mcp.json")
+                    .variables(Syntax.EDITOR)
+                    .project(Project.HEADER),
+            new Host("claude", "Claude Desktop", Hosts::claudeDesktopFiles).traits(STDIO_ONLY),
+            new Host("copilot-cli", "Copilot CLI", movable("COPILOT_HOME", ".copilot", "mcp-config.json"))
+                    .program("copilot")
+                    .projectFiles(".github/mcp.json")
+                    .types("local", "http")
+                    .variables(Syntax.BRACES, Syntax.BARE)
+                    .traits(LISTS_TOOLS),
+            new Host("gemini", "Gemini CLI", movable("GEMINI_CLI_HOME", "", ".gemini/settings.json"))
+                    .program("gemini")
+                    .projectFiles(".gemini/settings.json")
+                    .types(null, "http")
+                    .variables(Syntax.BRACES, Syntax.BARE, Syntax.PERCENT)
+                    .project(Project.ROOTS),
+            new Host("codex", "Codex", movable("CODEX_HOME", ".codex", "config.toml"))
+                    .program("codex")
+                    .format(Document.Format.TOML)
+                    .sections("mcp_servers")
+                    .projectFiles(".codex/config.toml")
+                    .keys("url", "http_headers", "env")
+                    .traits(MERGES_PROJECT_KEYS),
+            new Host("claude-code", "Claude Code", movable("CLAUDE_CONFIG_DIR", "", ".claude.json"))
+                    .program("claude")
+                    .addCommand("claude mcp add-json --scope user")
+                    .sections("mcpServers", "projects.*.mcpServers")
+                    .projectFiles(".mcp.json")
+                    .types("stdio", "http")
+                    .variables(Syntax.BRACES)
+                    .project(Project.ROOTS)
+                    .traits(IGNORES_CWD),
+            new Host("windsurf", "Windsurf", Hosts::windsurfFiles)
+                    .keys("serverUrl", "headers", "env")
+                    .variables(Syntax.EDITOR),
+            new Host("zed", "Zed", Hosts::zedFiles).sections("context_servers").projectFiles(".zed/settings.json"),
+            new Host(
+                            "opencode",
+                            "OpenCode",
+                            machine -> in(machine.xdgConfig().resolve("opencode"), "opencode.json", "opencode.jsonc"))
+                    .program("opencode")
+                    .sections("mcp.servers", "mcp")
+                    .projectFiles(
+                            "opencode.json", "opencode.jsonc", ".opencode/opencode.json", ".opencode/opencode.jsonc")
+                    .types("local", "remote")
+                    .keys("url", "headers", "environment")
+                    .variables(Syntax.CURLY)
+                    .project(Project.ROOTS)
+                    .traits(COMMAND_ARRAY, LAYERED_FILES, MERGES_PROJECT_KEYS, OAUTH_SWITCH));
+
+    private Hosts() {}
+
+    /** By its id or its label, whatever the case and the punctuation. */
+    public static Optional<Host> named(String name) {
+        Predicate<String> same = known -> known.replaceAll("\\W", "").equalsIgnoreCase(name.replaceAll("[\\W_]", ""));
+        return ALL.stream()
+                .filter(host -> same.test(host.id()) || same.test(host.label()))
+                .findFirst();
+    }
+
+    public static List<Host> installed(Machine machine) {
+        return ALL.stream().filter(host -> host.isInstalled(machine)).toList();
+    }
+
+    private static List<Path> in(Path folder, String... files) {
+        return Stream.of(files).map(folder::resolve).toList();
+    }
+
+    /** A file in a folder under the home folder, unless a variable names another folder. */
+    private static Function<Machine, List<Path>> movable(String variable, String folder, String file) {
+        return machine -> in(machine.folder(variable).orElse(machine.home().resolve(folder)), file);
+    }
+
+    private static List<Path> vsCodeFiles(Machine machine) {
+        Path user = machine.folder("VSCODE_PORTABLE")
+                .map(portable -> portable.resolve("user-data/User"))
+                .orElse(machine.folder("VSCODE_APPDATA").orElse(machine.apps()).resolve("Code/User"));
+        return Stream.concat(Stream.of(user), Machine.children(user.resolve("profiles")).stream())
+                .map(profile -> profile.resolve("mcp.json"))
+                .toList();
+    }
+
+    private static List<Path> claudeDesktopFiles(Machine machine) {
+        Optional<Path> packaged = machine.folder("LOCALAPPDATA")
+                .map(local -> local.resolve("Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming"))
+                .filter(Files::isDirectory);
+        return Stream.concat(packaged.stream(), Stream.of(machine.apps()))
+                .map(apps -> apps.resolve("Claude/claude_desktop_config.json"))
+                .toList();
+    }
+
+    private static List<Path> windsurfFiles(Machine machine) {
+        return List.of(
+                machine.home().resolve(".codeium/windsurf/mcp_config.json"),
+                machine.unixStyleApps().resolve("devin/mcp_config.json"));
+    }
+
+    private static List<Path> zedFiles(Machine machine) {
+        String folder = machine.os() == Machine.Os.WINDOWS ? "Zed" : "zed";
+        return in(machine.unixStyleApps().resolve(folder), "settings.json");
+    }
+}

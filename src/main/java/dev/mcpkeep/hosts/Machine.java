@@ -1,0 +1,78 @@
+package dev.mcpkeep.hosts;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The user's system, as far as it decides where editors keep their files. */
+public record Machine(Os os, Map<String, String> env, Path home, Path workingFolder) {
+    public enum Os {
+        LINUX,
+        MAC,
+        WINDOWS
+    }
+
+    public static Machine of(Map<String, String> env, Path home) {
+        String name = System.getProperty("os.name", "");
+        Os os = name.startsWith("Windows") ? Os.WINDOWS : name.startsWith("Mac") ? Os.MAC : Os.LINUX;
+        return new Machine(os, env, home, Path.of("").toAbsolutePath());
+    }
+
+    /** The folder that a variable names, if it is set. */
+    Optional<Path> folder(String variable) {
+        return Optional.ofNullable(env.get(variable))
+                .filter(value -> !value.isBlank())
+                .map(workingFolder::resolve);
+    }
+
+    Path xdgConfig() {
+        return folder("XDG_CONFIG_HOME").orElse(home.resolve(".config"));
+    }
+
+    /** Where desktop applications keep their settings. */
+    Path apps() {
+        return switch (os) {
+            case LINUX -> xdgConfig();
+            case MAC -> home.resolve("Library/Application Support");
+            case WINDOWS -> folder("APPDATA").orElse(home.resolve("AppData/Roaming"));
+        };
+    }
+
+    /** Like {@link #apps}, for the programs that use {@code ~/.config} on macOS. */
+    Path unixStyleApps() {
+        return os == Os.MAC ? home.resolve(".config") : apps();
+    }
+
+    Optional<Path> onPath(String program) {
+        List<String> endings = os == Os.WINDOWS ? List.of(".exe", ".cmd") : List.of("");
+        return Stream.of(env.getOrDefault("PATH", env.getOrDefault("Path", "")).split(File.pathSeparator))
+                .flatMap(folder -> endings.stream().map(ending -> new File(folder, program + ending)))
+                .filter(file -> file.isAbsolute() && file.isFile() && file.canExecute())
+                .map(File::toPath)
+                .findFirst();
+    }
+
+    /** A path as people write it. */
+    public String shorten(Path path) {
+        return path.startsWith(home) ? "~" + File.separator + home.relativize(path) : path.toString();
+    }
+
+    /** The entries of a folder in order of name; none if it cannot be listed. */
+    static List<Path> children(Path folder) {
+        try (Stream<Path> children = Files.list(folder)) {
+            return children.sorted().toList();
+        } catch (IOException absent) {
+            return List.of();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "Machine[" + home + "]";
+    }
+}

@@ -1,0 +1,76 @@
+package dev.mcpkeep.hosts;
+
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a command asks for.
+ *
+ * @param importFrom editors whose servers go into {@code servers.json}
+ * @param importFile a file to read in place of those editors' own
+ * @param wire editors to point at the daemon
+ * @param share servers to put in shared mode
+ * @param concerns which servers' entries may change
+ * @param port null for that of the last wiring
+ * @param launcher what editors run for the shim; null for that of the last wiring
+ */
+public record Request(
+        List<Host> importFrom,
+        @Nullable Path importFile,
+        List<Host> wire,
+        Set<Option> options,
+        Set<String> share,
+        Predicate<String> concerns,
+        @Nullable Integer port,
+        @Nullable String launcher) {
+
+    public enum Option {
+        /** Every file that is wired already is brought up to date too. */
+        REWIRE,
+        /** The working folder's project files count as well. */
+        PROJECT_FILES,
+        TAKE_OVER_PACEMAKER,
+        /** An editor's entry replaces a server of its name that no editor uses. */
+        REPLACE_UNUSED,
+        /** An editor's entry gives way to the server of its name, even if they differ. */
+        CONFIG_WINS
+    }
+
+    public static final Request NOTHING =
+            new Request(List.of(), null, List.of(), Set.of(), Set.of(), _ -> true, null, null);
+
+    public Request importing(List<Host> hosts, @Nullable Path file) {
+        return new Request(hosts, file, wire, options, share, concerns, port, launcher);
+    }
+
+    public Request wiring(List<Host> hosts) {
+        return new Request(importFrom, importFile, hosts, options, share, concerns, port, launcher);
+    }
+
+    public Request with(Option option) {
+        Set<Option> more = EnumSet.of(option);
+        more.addAll(options);
+        return new Request(importFrom, importFile, wire, more, share, concerns, port, launcher);
+    }
+
+    public Request sharing(Collection<String> servers) {
+        return new Request(importFrom, importFile, wire, options, Set.copyOf(servers), concerns, port, launcher);
+    }
+
+    public Request only(Collection<String> servers) {
+        return new Request(importFrom, importFile, wire, options, share, servers::contains, port, launcher);
+    }
+
+    public Request at(int newPort, String newLauncher) {
+        return new Request(importFrom, importFile, wire, options, share, concerns, newPort, newLauncher);
+    }
+
+    boolean has(Option option) {
+        return options.contains(option);
+    }
+}

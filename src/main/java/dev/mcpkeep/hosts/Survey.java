@@ -1,0 +1,183 @@
+package dev.mcpkeep.hosts;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.config.Disk;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.service.Instance;
+import dev.mcpkeep.wire.Json;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that a plan starts from, read once. Reading changes nothing. */
+final class Survey {
+    final Machine machine;
+    final Request request;
+    final Report report;
+    final Secrets secrets = new Secrets();
+    final Ledger ledger;
+    final OwnConfig config;
+    final Address address;
+    final @Nullable Pacemaker pacemaker;
+
+    /** Every editor's files, whether or not the request names it: they show which servers are whose. */
+    final List<HostFile> files = new ArrayList<>();
+
+    /** The files to import from. */
+    final List<HostFile> sources = new ArrayList<>();
+
+    /** The files to wire. */
+    final List<HostFile> targets = new ArrayList<>();
+
+    /** The files among the last two that cannot be read, with the cause. */
+    final Map<Path, String> skipped = new LinkedHashMap<>();
+
+    Survey(Home home, Machine machine, Request request, String token, Report report) throws IOException {
+        this.machine = machine;
+        this.request = request;
+        this.report = report;
+        this.ledger = new Ledger(home, report::warn);
+        this.config = new OwnConfig(home, machine, secrets);
+        int port = requireNonNullElse(request.port(), requireNonNullElse(ledger.port(), Instance.DEFAULT_PORT));
+        String launcher = requireNonNullElse(request.launcher(), requireNonNullElse(ledger.launcher(), "mcpkeep"));
+        this.address = new Address(home, port, token, launcher);
+        secrets.add(token);
+        this.pacemaker = findPacemaker();
+        for (Host host : Hosts.ALL) {
+            readFilesOf(host);
+        }
+        if (request.importFile() != null) {
+            Host host = request.importFrom().getFirst();
+            read(host, request.importFile(), false, true).ifPresent(sources::add);
+        }
+    }
+
+    /** Whether this plan takes over from mcp-pacemaker, which happens once. */
+    boolean takesOver() {
+        return pacemaker != null
+                && request.has(Request.Option.TAKE_OVER_PACEMAKER)
+                && ledger.takeover().isMissingNode();
+    }
+
+    private @Nullable Pacemaker findPacemaker() throws IOException {
+        try {
+            return Pacemaker.find(machine);
+        } catch (IOException e) {
+            if (request.has(Request.Option.TAKE_OVER_PACEMAKER)
+                    && ledger.takeover().isMissingNode()) {
+                throw e;
+            }
+            return null;
+        }
+    }
+
+    private void readFilesOf(Host host) {
+        Map<Path, Boolean> committedByPath = new LinkedHashMap<>();
+        host.userFiles(machine).forEach(path -> committedByPath.put(path, false));
+        if (request.has(Request.Option.PROJECT_FILES)
+                && !machine.workingFolder().equals(machine.home())) {
+            host.projectFiles(machine.workingFolder()).forEach(path -> committedByPath.putIfAbsent(path, true));
+        }
+        Set<Path> asked = Set.copyOf(committedByPath.keySet());
+        ledger.files().stream()
+                .filter(wired -> wired.hostId().equals(host.id()) && Files.exists(wired.path()))
+                .forEach(wired -> committedByPath.putIfAbsent(wired.path(), wired.committed()));
+        committedByPath.forEach((path, committed) -> {
+            boolean source = asked.contains(path)
+                    && request.importFile() == null
+                    && request.importFrom().contains(host);
+            boolean rewired = request.has(Request.Option.REWIRE) && ledger.get(path) != null && !committed;
+            boolean target = rewired || (asked.contains(path) && request.wire().contains(host));
+            read(host, path, committed, source || target).ifPresent(file -> {
+                files.add(file);
+                if (source) {
+                    sources.add(file);
+                }
+                if (target) {
+                    targets.add(file);
+                }
+            });
+        });
+    }
+
+    private Optional<HostFile> read(Host host, Path path, boolean committed, boolean needed) {
+        try {
+            HostFile file = HostFile.read(host, path, committed);
+            file.requireSections();
+            return Optional.of(file);
+        } catch (IOException e) {
+            if (needed) {
+                skipped.put(path, Disk.reason(e));
+                report.warn(host.label() + ": skipped " + machine.shorten(path) + ": " + Disk.reason(e));
+            }
+            return Optional.empty();
+        }
+    }
+
+    boolean isRecorded(Entry entry) {
+        Wired wired = ledger.get(entry.file().path());
+        return wired != null && wired.entries().containsKey(entry.at());
+    }
+
+    /** What an entry asks of this daemon, at its present or its earlier port; null if it leads elsewhere. */
+    @Nullable
+    Link linkOf(Entry entry) {
+        Wired wired = ledger.get(entry.file().path());
+        return Link.of(
+                entry.value(), Set.copyOf(List.of(address.port(), wired == null ? address.port() : wired.port())));
+    }
+
+    /** The name that mcp-pacemaker has for the server to which an entry leads; null if it leads elsewhere. */
+    @Nullable
+    String pacemakerServerOf(Entry entry) {
+        if (pacemaker == null
+                || Link.isShim(entry.value())
+                || Json.text(entry.value()).contains(address.token())) {
+            return null;
+        }
+        Set<Integer> ports = new HashSet<>(pacemaker.ports());
+        ports.add(Pacemaker.DEFAULT_PORT);
+        Link link = isRecorded(entry) && linkOf(entry) != null ? null : Link.of(entry.value(), ports);
+        boolean theirs = link != null
+                && !link.merged()
+                && pacemaker.servers().containsKey(link.servers().getFirst());
+        return link != null && theirs ? link.servers().getFirst() : null;
+    }
+
+    /**
+     * The project files that would be merged into a host's user entries, by the names that they define. These are the
+     * working folder's, and those of the projects that the user's file lists.
+     */
+    Map<String, Path> projectOverrides(HostFile file) {
+        Map<String, Path> names = new HashMap<>();
+        if (!file.host().has(Host.Trait.MERGES_PROJECT_KEYS) || file.committed()) {
+            return names;
+        }
+        Stream<String> listed =
+                file.document().get(List.of("projects")).propertyStream().map(Map.Entry::getKey);
+        Stream.concat(
+                        Stream.of(machine.workingFolder()),
+                        listed.map(File::new).filter(File::isDirectory).map(File::toPath))
+                .flatMap(folder -> file.host().projectFiles(folder).stream())
+                .filter(path -> !path.equals(file.path()))
+                .flatMap(path -> read(file.host(), path, true, false).stream())
+                .flatMap(project -> project.entries().stream())
+                .filter(entry ->
+                        !Entry.reachedLike(Json.object(), entry.value()).isEmpty())
+                .forEach(entry -> names.put(entry.name(), entry.file().path()));
+        return names;
+    }
+}

@@ -1,0 +1,134 @@
+package dev.mcpkeep.hosts;
+
+import java.io.File;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Rewrites an editor's variables into those of {@code servers.json}, and escapes what that editor takes literally. */
+final class Variables {
+    static final String PROJECT = "${workspaceFolder}";
+
+    enum Syntax {
+        /** {@code ${env:X}}, {@code ${workspaceFolder}} and the other names of the VS Code family. */
+        EDITOR,
+        /** {@code ${X}} and {@code ${X:-default}}. */
+        BRACES,
+        /** {@code $X}. */
+        BARE,
+        /** {@code %X%}, on Windows only. */
+        PERCENT,
+        /** <code>{env:X}</code> and <code>{file:path}</code>. */
+        CURLY
+    }
+
+    private static final String NAME = "[A-Za-z_][A-Za-z0-9_]*";
+    private static final Pattern WITH_DEFAULT = Pattern.compile("(" + NAME + ")(:-.*)?", Pattern.DOTALL);
+    private static final Pattern CANDIDATE = Pattern.compile("\\$\\{(?<braced>[^}]*)}|\\$(?<bare>" + NAME
+            + ")|\\{(?<curly>(?:env|file):[^}]*)}|%(?<percent>" + NAME + ")%");
+    private static final Set<String> NAMES_OF_THE_PROJECT = Set.of("PWD", "CLAUDE_PROJECT_DIR");
+
+    private final Set<Syntax> syntax;
+    private final Machine machine;
+    private final Set<String> givenToServer;
+
+    /** @param givenToServer the names in the entry's own {@code env} */
+    Variables(Set<Syntax> syntax, Machine machine, Set<String> givenToServer) {
+        this.syntax = syntax;
+        this.machine = machine;
+        this.givenToServer = givenToServer;
+    }
+
+    static String literal(String text) {
+        return text.replace("${", "$${");
+    }
+
+    /** A variable that is passed on if it is set. */
+    static String optional(String name) {
+        return NAMES_OF_THE_PROJECT.contains(name) ? PROJECT : "${" + name + ":-}";
+    }
+
+    String translate(String text) throws CannotImport {
+        StringBuilder out = new StringBuilder();
+        Matcher match = CANDIDATE.matcher(text);
+        int copied = 0;
+        int from = 0;
+        while (match.find(from)) {
+            String replacement = replacement(match);
+            if (replacement == null) {
+                from = match.start() + 1;
+                continue;
+            }
+            String before = text.substring(copied, match.start());
+            if (before.endsWith("$")) {
+                throw new CannotImport("servers.json has no way to write a $ right before a variable");
+            }
+            out.append(literal(before)).append(replacement);
+            copied = match.end();
+            from = copied;
+        }
+        return out.append(literal(text.substring(copied))).toString();
+    }
+
+    /** Null where this editor sees plain text. */
+    private @Nullable String replacement(Matcher match) throws CannotImport {
+        String braced = match.group("braced");
+        if (braced != null) {
+            return syntax.contains(Syntax.EDITOR) ? editorVariable(braced) : shellVariable(braced);
+        }
+        String curly = match.group("curly");
+        if (curly != null && syntax.contains(Syntax.CURLY)) {
+            if (curly.startsWith("file:")) {
+                throw new CannotImport("it uses {file:...}, which only the editor can fill in");
+            }
+            return environment(curly.substring("env:".length()));
+        }
+        if (match.group("bare") != null && syntax.contains(Syntax.BARE)) {
+            return shellVariable(match.group("bare"));
+        }
+        boolean percent = syntax.contains(Syntax.PERCENT) && machine.os() == Machine.Os.WINDOWS;
+        return percent && match.group("percent") != null ? environment(match.group("percent")) : null;
+    }
+
+    private @Nullable String shellVariable(String inside) throws CannotImport {
+        Matcher parts = WITH_DEFAULT.matcher(inside);
+        if (!syntax.contains(Syntax.BRACES) || !parts.matches()) {
+            return null;
+        }
+        String name = parts.group(1);
+        if (parts.group(2) != null && !NAMES_OF_THE_PROJECT.contains(name)) {
+            return "${" + inside + "}";
+        }
+        // Editors pass an unset variable on as text, and launchers such as mcp-remote fill it in from their own env.
+        return givenToServer.contains(name) && !machine.env().containsKey(name) ? null : environment(name);
+    }
+
+    private @Nullable String editorVariable(String inside) throws CannotImport {
+        if (inside.startsWith("env:")) {
+            return environment(inside.substring("env:".length()));
+        }
+        return switch (inside) {
+            case "workspaceFolder", "workspaceRoot" -> PROJECT;
+            case "userHome" -> "${userHome}";
+            case "pathSeparator", "/" -> File.separator;
+            default -> {
+                if (inside.isEmpty() || !Character.isLowerCase(inside.charAt(0))) {
+                    yield null;
+                }
+                throw new CannotImport(
+                        "it uses ${" + inside.replaceFirst("(?s):.*", ":...") + "}, which only the editor can fill in");
+            }
+        };
+    }
+
+    static String environment(String name) throws CannotImport {
+        if (NAMES_OF_THE_PROJECT.contains(name)) {
+            return PROJECT;
+        }
+        if (!name.matches(NAME)) {
+            throw new CannotImport("it uses a variable whose name has more than letters, digits and _");
+        }
+        return "${" + name + "}";
+    }
+}

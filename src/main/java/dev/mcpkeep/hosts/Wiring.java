@@ -1,0 +1,213 @@
+package dev.mcpkeep.hosts;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Disk;
+import dev.mcpkeep.config.Environment;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.store.PrivateFiles;
+import dev.mcpkeep.store.SafeSave;
+import dev.mcpkeep.store.SaveException;
+import dev.mcpkeep.store.StateFolder;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** The editors of one user, for one config. Every method blocks. */
+public final class Wiring {
+    /** Stands for a token that does not exist yet, since making one would be a write. */
+    private static final String TOKEN_TO_COME = "token-to-come";
+
+    private final Home home;
+    private final Machine machine;
+    private final SafeSave.Steps steps;
+
+    public Wiring(Home home) {
+        this(home, Machine.of(Environment.ofProcess(), home.user()), _ -> {});
+    }
+
+    Wiring(Home home, Machine machine, SafeSave.Steps steps) {
+        this.home = home;
+        this.machine = machine;
+        this.steps = steps;
+    }
+
+    public Machine machine() {
+        return machine;
+    }
+
+    public List<WiredHost> wired() throws IOException {
+        return new Ledger(home, _ -> {})
+                .files().stream()
+                        .map(wired -> new WiredHost(
+                                wired.hostId(),
+                                Hosts.named(wired.hostId()).map(Host::label).orElse(wired.hostId()),
+                                wired.path(),
+                                wired.port(),
+                                wired.wiredAt(),
+                                wired.servers()))
+                        .toList();
+    }
+
+    /** The port that editors were last pointed at. */
+    public Optional<Integer> port() throws IOException {
+        return Optional.ofNullable(new Ledger(home, _ -> {}).port());
+    }
+
+    public List<Drift> drift() throws IOException {
+        return wired().isEmpty() ? List.of() : Drift.in(plan(Request.NOTHING.with(Request.Option.REWIRE)));
+    }
+
+    /** Brings the wired editors in line with one server, after it was added to the config or removed. */
+    public Report update(String server) throws IOException {
+        return wired().isEmpty()
+                ? new Report()
+                : apply(Request.NOTHING.with(Request.Option.REWIRE).only(Set.of(server)));
+    }
+
+    public Plan plan(Request request) throws IOException {
+        return new Plan(new Survey(
+                home, machine, request, requireNonNullElse(StateFolder.readToken(home), TOKEN_TO_COME), new Report()));
+    }
+
+    public String snippet(Host host, int port, String launcher) throws IOException {
+        return Snippet.of(
+                new Survey(home, machine, Request.NOTHING.at(port, launcher), StateFolder.token(home), new Report()),
+                host);
+    }
+
+    /** Plans and applies in one step. The report has the plan's remarks too. */
+    public Report apply(Request request) throws IOException {
+        StateFolder.token(home);
+        return locked(() -> {
+            Plan plan = plan(request);
+            carryOut(plan, plan.remarks());
+            return plan.remarks();
+        });
+    }
+
+    /** Applies a plan that the user has seen, unless it would no longer look the same. */
+    public Report apply(Plan approved) throws IOException {
+        StateFolder.token(home);
+        return locked(() -> {
+            Plan plan = plan(approved.survey.request);
+            if (!plan.diff().equals(approved.diff())) {
+                throw new IOException(
+                        "servers were edited since the plan was shown, so nothing was changed; run the command again");
+            }
+            Report report = new Report();
+            carryOut(plan, report);
+            return report;
+        });
+    }
+
+    private void carryOut(Plan plan, Report report) throws IOException {
+        Survey survey = plan.survey;
+        if (survey.pacemaker != null && survey.takesOver()) {
+            takeOver(survey.pacemaker, survey.ledger, report);
+        }
+        survey.config.save(plan.configChanges());
+        if (!plan.files.isEmpty() || !survey.request.wire().isEmpty()) {
+            survey.ledger.recordAddress(survey.address);
+        }
+        Rewriter rewriter = new Rewriter(survey.ledger, steps);
+        for (Plan.FileChanges each : plan.files) {
+            String label = each.file().host().label();
+            String path = machine.shorten(each.file().path());
+            try {
+                rewriter.apply(each.file(), each.changes(), survey.address);
+                if (!each.changes().isEmpty()) {
+                    report.ok(label + ": updated " + path + "; restart " + label + " to load it");
+                    warnOfLink(each.file(), report);
+                }
+            } catch (IOException e) {
+                report.bad(label + ": " + (e instanceof SaveException ? "" : path + " was not changed: ")
+                        + Disk.reason(e));
+            }
+        }
+    }
+
+    private void warnOfLink(HostFile file, Report report) {
+        if (Files.isSymbolicLink(file.path())
+                && !file.committed()
+                && !file.host().has(Host.Trait.STDIO_ONLY)) {
+            report.warn(machine.shorten(file.path())
+                    + " is a link and now holds the token; do not commit what it leads to");
+        }
+    }
+
+    private void takeOver(Pacemaker pacemaker, Ledger ledger, Report report) throws IOException {
+        PacemakerService service = new PacemakerService(machine, report);
+        ObjectNode found = service.survey(pacemaker);
+        ledger.recordTakeover(found);
+        try {
+            service.stop(found);
+        } catch (IOException e) {
+            service.giveBack(found);
+            ledger.recordTakeover(null);
+            ledger.closeIfEmpty();
+            throw e;
+        }
+    }
+
+    /** Takes the wiring out of these editors' files. One that cannot be restored stays on record. */
+    public Report restore(List<Host> hosts) throws IOException {
+        return withLedger((ledger, report) -> {
+            String token = requireNonNullElse(StateFolder.readToken(home), TOKEN_TO_COME);
+            for (Wired wired : ledger.files()) {
+                Optional<Host> host = Hosts.named(wired.hostId()).filter(hosts::contains);
+                try {
+                    if (host.isPresent()) {
+                        new Rewriter(ledger, steps).restore(host.get(), wired, token, report);
+                    }
+                } catch (IOException e) {
+                    report.bad(machine.shorten(wired.path()) + " was not restored: " + Disk.reason(e)
+                            + ". Run mcpkeep uninstall again once that is mended");
+                }
+            }
+        });
+    }
+
+    /** Enables and starts mcp-pacemaker as it was before. The daemon must have left its port. */
+    public Report giveBack() throws IOException {
+        return withLedger((ledger, report) -> {
+            if (!ledger.takeover().isMissingNode()) {
+                new PacemakerService(machine, report).giveBack(ledger.takeover());
+                ledger.recordTakeover(null);
+            }
+            ledger.closeIfEmpty();
+        });
+    }
+
+    private interface LedgerWork {
+        void run(Ledger ledger, Report report) throws IOException;
+    }
+
+    private Report withLedger(LedgerWork work) throws IOException {
+        Report report = new Report();
+        return !Files.isDirectory(home.state())
+                ? report
+                : locked(() -> {
+                    work.run(new Ledger(home, report::warn), report);
+                    return report;
+                });
+    }
+
+    private interface Work {
+        Report run() throws IOException;
+    }
+
+    /** Two commands at once would each lose the other's records. */
+    private Report locked(Work work) throws IOException {
+        try (FileChannel guard = PrivateFiles.open(
+                home.state().resolve("state.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+            guard.lock();
+            return work.run();
+        }
+    }
+}
