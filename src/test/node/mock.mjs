@@ -70,6 +70,7 @@ function isAlive(pid) {
 
 function intercept(message) {
   record({ message });
+  if (message.method === 'notifications/cancelled') state.cancelled++;
   if (options['crash-on'] && message.method === options['crash-on']) fail(`crashed on ${message.method}`);
   if (message.method !== 'server/discover' || !options['on-discover']) return options.silent;
   if (options['on-discover'] === 'exit') fail('expected initialize');
@@ -100,7 +101,7 @@ if (options['start-delay']) await sleep(Number(options['start-delay']));
 if (options['wait-for']) await fileAppears(options['wait-for']);
 if (options.banner) process.stdout.write(NOISE);
 
-const state = { options };
+const state = { options, cancelled: 0 };
 const lists = options['no-list-changed'] ? {} : { listChanged: true };
 const server = new StdioServer({
   eras: options.era,

@@ -55,6 +55,7 @@ export function createTools(state) {
         listens: state.server.listens,
         roots: await state.roots,
         held: held.length,
+        cancelled: state.cancelled,
       }),
     /** Answers with exactly this `result` or `error`. */
     reply({ result, error }) {

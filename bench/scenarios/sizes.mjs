@@ -1,0 +1,42 @@
+// Larger results, one call at a time.
+import { GATEWAYS, PEERS } from '../lib/gateways.mjs';
+import { directLoad, load, part } from '../lib/load.mjs';
+import { millis, ratio, table } from '../lib/report.mjs';
+
+const SIZES = { '1 KB': 1_000, '100 KB': 100_000, '10 MB': 10_000_000 };
+
+/** The figures for each size. A peer that cannot carry one gives the reason instead; mcpkeep must carry all. */
+async function throughGateway(name, seconds) {
+  const gateway = await GATEWAYS[name]().start();
+  const client = await gateway.client().open();
+  await load(client, { connections: 32, seconds });
+  const figures = [];
+  for (const [size, pad] of Object.entries(SIZES)) {
+    try {
+      // A peer can take seconds over one result of the largest size.
+      figures.push(await load(client, { connections: 1, seconds: pad > 1e6 ? 2 * seconds : seconds, pad }));
+    } catch (error) {
+      if (!PEERS[name]) throw error;
+      figures.push({ failure: `${name}, ${size}: ${error.message}` });
+    }
+  }
+  gateway.sandbox.close();
+  return figures;
+}
+
+export async function sizes(unit) {
+  const rows = { 'direct pipe': [] };
+  for (const pad of Object.values(SIZES)) rows['direct pipe'].push(await directLoad({ connections: 1, seconds: 1, pad }));
+  for (const name of Object.keys(GATEWAYS)) rows[name] = await throughGateway(name, part(unit, 0.375));
+
+  const cell = ({ failure, median, p99 }) => (failure ? 'failed' : `${millis(median)} (${millis(p99)})`);
+  const ratios = rows.mcpkeep.map(({ median }, size) => {
+    const rivals = Object.keys(PEERS).flatMap((name) => rows[name][size].median ?? []);
+    return rivals.length > 0 ? ratio(median, Math.min(...rivals)) : '';
+  });
+  table(
+    ['Median (p99)', ...Object.keys(SIZES)],
+    [...Object.entries(rows).map(([name, figures]) => [name, ...figures.map(cell)]), ['mcpkeep / better peer', ...ratios]],
+  );
+  for (const { failure } of Object.values(rows).flat()) if (failure) console.log(`\n${failure}`);
+}
