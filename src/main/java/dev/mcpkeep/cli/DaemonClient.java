@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.mcpkeep.service.Connection;
-import dev.mcpkeep.service.EventReader;
 import dev.mcpkeep.service.Instance;
 import dev.mcpkeep.service.Presence;
 import dev.mcpkeep.service.Response;
@@ -97,11 +96,7 @@ public final class DaemonClient {
             if (!response.isEventStream()) {
                 return new Reply(response.status(), response.headers(), response.text());
             }
-            EventReader events = new EventReader(response.body());
-            byte[] data = events.next();
-            while (data != null && listener.test(new String(data, UTF_8))) {
-                data = events.next();
-            }
+            response.events(data -> listener.test(new String(data, UTF_8)));
             return new Reply(response.status(), response.headers(), "");
         } catch (IOException e) {
             identified = false;
@@ -119,10 +114,7 @@ public final class DaemonClient {
         Map<String, String> all = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
         all.put("Accept", "application/json, text/event-stream");
         all.put("Content-Type", "application/json");
-        instance.token().ifPresent(token -> all.put("X-Mcpkeep-Token", token));
-        if (target.startsWith("/admin/")) {
-            instance.nonce().ifPresent(nonce -> all.put("x-mcp-nonce", nonce));
-        }
+        all.putAll(instance.credentials(target));
         all.putAll(extra);
         return all;
     }

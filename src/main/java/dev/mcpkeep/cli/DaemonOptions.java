@@ -1,6 +1,8 @@
 package dev.mcpkeep.cli;
 
+import dev.mcpkeep.config.Environment;
 import dev.mcpkeep.service.Instance;
+import dev.mcpkeep.service.Service;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
@@ -13,7 +15,7 @@ public final class DaemonOptions {
             names = "--port",
             paramLabel = "N",
             converter = Port.class,
-            description = "The daemon's port (default: where it last listened, else 8791).")
+            description = "The daemon's port (default: the one it runs on or was started on, else 8791).")
     @Nullable
     Integer port;
 
@@ -30,6 +32,10 @@ public final class DaemonOptions {
 
     public DaemonClient client() {
         return new DaemonClient(instance());
+    }
+
+    public Service service() {
+        return new Service(instance(), Environment.ofProcess(), Out::warn);
     }
 
     public Path stateFile(String name) {

@@ -2,6 +2,7 @@ package dev.mcpkeep.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.mcpkeep.service.ServiceException;
 import dev.mcpkeep.wire.Version;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -95,7 +96,11 @@ public final class Main {
             e.printStackTrace(new PrintWriter(trace));
             System.err.print(Out.clean(trace.toString()));
         }
-        return e instanceof CliException known ? known.exitCode() : 1;
+        return switch (e) {
+            case CliException known -> known.exitCode();
+            case ServiceException known -> known.exitCode();
+            default -> 1;
+        };
     }
 
     /** The JDK's file exceptions give only the path as their message, and its other ones often nothing. */

@@ -7,6 +7,7 @@ import dev.mcpkeep.config.Secrets;
 import dev.mcpkeep.config.Settings;
 import dev.mcpkeep.http.Guard;
 import dev.mcpkeep.observe.Log;
+import dev.mcpkeep.service.Successor;
 import dev.mcpkeep.store.StateFile;
 import dev.mcpkeep.store.StateFolder;
 import dev.mcpkeep.store.StateLock;
@@ -14,6 +15,7 @@ import dev.mcpkeep.wire.Json;
 import dev.mcpkeep.wire.Version;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -55,9 +57,11 @@ public final class Daemon {
 
     private void run(Consumer<Started> whenStarted) throws IOException {
         Runtime.getRuntime().addShutdownHook(new Thread(this::onExit, "exit"));
+        // A service's stderr is a file that nothing rotates.
+        PrintStream echo = Successor.isService() ? null : System.err;
         Runnable successor;
         try (StateLock lock = listening.lock();
-                Log log = new Log(home.log(), settings.logMaxBytes(), secrets, System.err)) {
+                Log log = new Log(home.log(), settings.logMaxBytes(), secrets, echo)) {
             successor = serve(lock, log, whenStarted);
             exitCode = 0;
         } finally {

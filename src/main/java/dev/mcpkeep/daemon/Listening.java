@@ -68,12 +68,11 @@ final class Listening {
     }
 
     private String whyTaken() {
-        String holder =
-                switch (new Instance(home.config(), home.state(), localHost(), address.getPort()).probe(PROBE_WAIT)) {
-                    case Presence.Up up -> "another mcpkeep (" + up.version() + ")";
-                    case Presence.Foreign foreign -> foreign.what();
-                    case Presence.Down _, Presence.Silent _ -> "another program";
-                };
+        String holder = switch (new Instance(home, localHost(), address.getPort()).probe(PROBE_WAIT)) {
+            case Presence.Up up -> "another mcpkeep (" + up.version() + ")";
+            case Presence.Foreign foreign -> foreign.what();
+            case Presence.Down _, Presence.Silent _ -> "another program";
+        };
         return "port " + address.getPort() + " is already in use by " + holder
                 + ". Stop that, or choose another port with --port";
     }

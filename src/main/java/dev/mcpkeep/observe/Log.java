@@ -185,19 +185,24 @@ public final class Log implements AutoCloseable {
         publish(record);
     }
 
+    private static boolean accepts(Consumer<String> subscriber, String record) {
+        try {
+            subscriber.accept(record);
+            return true;
+        } catch (RuntimeException broken) {
+            return false;
+        }
+    }
+
     private void publish(String record) {
         synchronized (recent) {
             recent.addLast(record);
             if (recent.size() > RECENT_RECORDS) {
                 recent.removeFirst();
             }
-            for (Consumer<String> subscriber : subscribers) {
-                try {
-                    subscriber.accept(record);
-                } catch (RuntimeException broken) {
-                    subscribers.remove(subscriber);
-                }
-            }
+            subscribers.removeAll(subscribers.stream()
+                    .filter(subscriber -> !accepts(subscriber, record))
+                    .toList());
         }
         if (echo != null) {
             echo.println(record);

@@ -1,6 +1,9 @@
 package dev.mcpkeep.service;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.store.StateFolder;
+import dev.mcpkeep.store.StateLock;
 import dev.mcpkeep.wire.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -9,34 +12,48 @@ import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** One daemon, running or not: its config, its state folder and its address. */
-public record Instance(Path config, Path state, String host, int port) {
+/** One daemon, running or not: its files and its address. */
+public record Instance(Home home, String host, int port) {
     public static final int DEFAULT_PORT = 8791;
 
     /** Longer than a restart may keep a connection waiting. */
-    private static final Duration PROBE_WAIT = Duration.ofSeconds(45);
+    public static final Duration PATIENCE = Duration.ofSeconds(60);
 
     private static final String LOOPBACK = "127.0.0.1";
     private static final int LONGEST_STATUS = 1024 * 1024;
 
-    /** With no port given: the one that this config's daemon last listened on, else 8791. */
     public static Instance find(@Nullable Path config, @Nullable Integer port) {
-        String named = System.getenv("MCPKEEP_HOME");
-        Path home = named != null ? Path.of(named) : Path.of(System.getenv().getOrDefault("HOME", "."), ".mcpkeep");
-        Path file = (config == null ? home.resolve("servers.json") : config).toAbsolutePath();
-        Path state = home.toAbsolutePath().equals(file.getParent()) ? home : file.resolveSibling(".mcpkeep");
-        if (port != null) {
-            return new Instance(file, state, LOOPBACK, port);
+        return find(Home.of(config), port);
+    }
+
+    /** With no port given: that of this config's running daemon, else the one it was last started on, else 8791. */
+    public static Instance find(Home home, @Nullable Integer port) {
+        int chosen = port != null ? port : knownPort(home);
+        JsonNode last = readJson(home.state().resolve("daemon.json"));
+        String host = last.path("port").asInt() == chosen ? last.path("host").asText(LOOPBACK) : LOOPBACK;
+        return new Instance(home, host.equals("0.0.0.0") || host.equals("::") ? LOOPBACK : host, chosen);
+    }
+
+    private static int knownPort(Home home) {
+        return holder(home)
+                .map(StateLock.Holder::port)
+                .filter(port -> port != 0)
+                .orElseGet(
+                        () -> readJson(ServiceRecord.fileOf(home)).path("port").asInt(DEFAULT_PORT));
+    }
+
+    /** The daemon that has this state folder now, whatever its port. */
+    static Optional<StateLock.Holder> holder(Home home) {
+        try {
+            return Optional.ofNullable(StateLock.holder(home));
+        } catch (IOException unreadable) {
+            return Optional.empty();
         }
-        JsonNode last = readJson(state.resolve("daemon.json"));
-        String host = last.path("host").asText(LOOPBACK);
-        boolean everywhere = host.equals("0.0.0.0") || host.equals("::");
-        return new Instance(
-                file, state, everywhere ? LOOPBACK : host, last.path("port").asInt(DEFAULT_PORT));
     }
 
     static JsonNode readJson(Path file) {
@@ -47,24 +64,42 @@ public record Instance(Path config, Path state, String host, int port) {
         }
     }
 
+    public Path config() {
+        return home.config();
+    }
+
+    public Path state() {
+        return home.state();
+    }
+
     public String url() {
         return "http://" + Connection.authority(host, port);
     }
 
     public Optional<String> token() {
-        return secret("token");
+        try {
+            return Optional.ofNullable(StateFolder.readToken(home));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
     }
 
     public Optional<String> nonce() {
-        return secret("admin.nonce");
+        try {
+            return Optional.ofNullable(StateFolder.readNonce(home));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e.getMessage(), e);
+        }
     }
 
-    private Optional<String> secret(String name) {
-        try {
-            return Optional.of(Files.readString(state.resolve(name)).strip());
-        } catch (IOException absent) {
-            return Optional.empty();
+    /** The headers that admit a request for this target. */
+    public Map<String, String> credentials(String target) {
+        Map<String, String> headers = new HashMap<>();
+        token().ifPresent(token -> headers.put("X-Mcpkeep-Token", token));
+        if (target.startsWith("/admin/")) {
+            nonce().ifPresent(nonce -> headers.put("x-mcp-nonce", nonce));
         }
+        return headers;
     }
 
     public Connection connect() throws IOException {
@@ -72,12 +107,22 @@ public record Instance(Path config, Path state, String host, int port) {
     }
 
     public Presence probe() {
-        return probe(PROBE_WAIT);
+        return probe(PATIENCE);
     }
 
-    /** Sends no secret, as the listener may be anyone. */
     public Presence probe(Duration wait) {
         try (Connection connection = connect()) {
+            return identify(connection, wait);
+        } catch (ConnectException refused) {
+            return new Presence.Down();
+        } catch (IOException unreachable) {
+            return new Presence.Silent();
+        }
+    }
+
+    /** Asks who is at the other end. Sends no secret, as it may be anyone. */
+    public static Presence identify(Connection connection, Duration wait) {
+        try {
             connection.write("GET", "/status", Map.of(), new byte[0]);
             JsonNode status = Json.parse(connection.read(wait).body().readNBytes(LONGEST_STATUS));
             return switch (status.path("service").asText()) {
@@ -85,10 +130,10 @@ public record Instance(Path config, Path state, String host, int port) {
                 case "mcp-pacemaker" -> new Presence.Foreign("mcp-pacemaker");
                 default -> new Presence.Foreign("another program");
             };
-        } catch (ConnectException refused) {
-            return new Presence.Down();
         } catch (SocketTimeoutException slow) {
             return new Presence.Silent();
+        } catch (java.io.EOFException | java.net.SocketException stopping) {
+            return new Presence.Down();
         } catch (IOException | UncheckedIOException notOurs) {
             return new Presence.Foreign("another program");
         }

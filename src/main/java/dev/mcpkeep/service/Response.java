@@ -2,9 +2,13 @@ package dev.mcpkeep.service;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mcpkeep.wire.SseParser;
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** @param headers by lower-case name */
 public record Response(int status, Map<String, String> headers, InputStream body) {
@@ -14,5 +18,29 @@ public record Response(int status, Map<String, String> headers, InputStream body
 
     public String text() throws IOException {
         return new String(body.readAllBytes(), UTF_8);
+    }
+
+    /** Hands over the data of each event that has any, until the stream ends or the listener returns false. */
+    public void events(Predicate<byte[]> listener) throws IOException {
+        Deque<byte[]> events = new ArrayDeque<>();
+        // The daemon has bounded what it sends.
+        SseParser parser = new SseParser(Integer.MAX_VALUE - 16, new SseParser.Listener() {
+            @Override
+            public void onEvent(String type, byte[] data) {
+                events.add(data);
+            }
+
+            @Override
+            public void onTooLarge() {}
+        });
+        byte[] chunk = new byte[8192];
+        for (int read = body.read(chunk); read >= 0; read = body.read(chunk)) {
+            parser.feed(chunk, 0, read);
+            for (byte[] data = events.poll(); data != null; data = events.poll()) {
+                if (data.length > 0 && !listener.test(data)) {
+                    return;
+                }
+            }
+        }
     }
 }

@@ -1,0 +1,65 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.service.Instance;
+import dev.mcpkeep.shim.Shim;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(description = "Speak MCP on stdio, for an editor without HTTP. Starts the daemon when needed.")
+public final class ConnectCommand implements Callable<Integer> {
+    @Mixin
+    DaemonOptions daemon = new DaemonOptions();
+
+    @Parameters(arity = "0..1", paramLabel = "NAME", description = "The server (default: all of them, as one).")
+    @Nullable
+    String name;
+
+    @Option(names = "--servers", split = ",", paramLabel = "NAME", description = "Only these servers, as one.")
+    List<String> servers = new ArrayList<>();
+
+    @Option(names = "--project", paramLabel = "DIR", description = "The project's folder (default: the current one).")
+    @Nullable
+    Path project;
+
+    @Override
+    public Integer call() throws InterruptedException {
+        if (name != null && !servers.isEmpty()) {
+            throw new CliException(2, "give either a server's name or --servers, not both", null);
+        }
+        Instance instance = daemon.instance();
+        new Shim(
+                        instance,
+                        target(),
+                        project == null
+                                ? currentProject(instance)
+                                : project.toAbsolutePath().normalize())
+                .run();
+        return 0;
+    }
+
+    private String target() {
+        if (name != null) {
+            return "/" + DaemonClient.encode(name) + "/mcp";
+        }
+        return servers.isEmpty()
+                ? "/mcp"
+                : servers.stream().map(DaemonClient::encode).collect(Collectors.joining(",", "/mcp?servers=", ""));
+    }
+
+    /** An editor that knows of no project starts its servers in one of these folders, which must not pass for one. */
+    private static @Nullable Path currentProject(Instance instance) {
+        Path here = Path.of("").toAbsolutePath();
+        String last = String.valueOf(here.getFileName());
+        return here.getParent() == null || here.equals(instance.home().user()) || last.equalsIgnoreCase("system32")
+                ? null
+                : here;
+    }
+}

@@ -1,0 +1,63 @@
+package dev.mcpkeep.cli;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.service.Releases;
+import dev.mcpkeep.service.ServiceException;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Version;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(description = "Look for a newer mcpkeep of the same major version. Installs nothing.")
+public final class UpdateCheckCommand implements Callable<Integer> {
+    private static final String VARIABLE = "MCPKEEP_RELEASE_MANIFEST";
+
+    @Mixin
+    JsonOption json = new JsonOption();
+
+    @Option(
+            names = {"--manifest", "--registry"},
+            paramLabel = "URL",
+            description = "The release manifest, a URL or a file (default: $" + VARIABLE + ").")
+    String manifest = System.getenv().getOrDefault(VARIABLE, "");
+
+    @Override
+    public Integer call() {
+        ObjectNode report = Json.object().put("name", "mcpkeep").put("current", Version.CURRENT);
+        try {
+            if (manifest.isEmpty()) {
+                throw new ServiceException(
+                        "no release manifest is configured; set " + VARIABLE + " or pass --manifest");
+            }
+            show(report, Releases.newestBeside(Version.CURRENT, manifest));
+            return 0;
+        } catch (ServiceException e) {
+            if (!json.given()) {
+                throw e;
+            }
+            Out.json(report.put("status", "unknown").put("error", e.getMessage()));
+            return 1;
+        }
+    }
+
+    private void show(ObjectNode report, Releases.Release newest) {
+        int order = Releases.compare(newest.version(), Version.CURRENT);
+        if (json.given()) {
+            Out.json(report.put("channel", "latest")
+                    .put("target", newest.version())
+                    .put("url", newest.url().isEmpty() ? null : newest.url())
+                    .put("status", order > 0 ? "update-available" : order < 0 ? "installed-ahead" : "current")
+                    .put("updateAvailable", order > 0)
+                    .put("rollbackRequired", order < 0));
+        } else if (order > 0) {
+            Out.warn("mcpkeep " + newest.version() + " is available; this is " + Version.CURRENT);
+            Out.note("get it" + (newest.url().isEmpty() ? "" : " from " + newest.url())
+                    + ", then run its: mcpkeep upgrade");
+        } else {
+            Out.ok("mcpkeep " + Version.CURRENT
+                    + (order == 0 ? " is the newest" : " is ahead of the newest release, " + newest.version()));
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.mcpkeep.service;
+
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.store.StateFile;
+import dev.mcpkeep.store.StateFolder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** The service manager's entry for one daemon. It always runs the installed copy. */
+public final class Autostart {
+    private final Instance instance;
+    private final Map<String, String> environment;
+    private final Consumer<String> warn;
+
+    Autostart(Instance instance, Map<String, String> environment, Consumer<String> warn) {
+        this.instance = instance;
+        this.environment = environment;
+        this.warn = warn;
+    }
+
+    /** What {@link #register} would make, in words; empty where there is no service manager. Writes nothing. */
+    public Optional<String> describe() {
+        return manager(saved()).map(manager -> manager.describe(instance.port()));
+    }
+
+    public boolean isRegistered() {
+        ServiceRecord saved = saved();
+        return saved.autostart() && saved.port() == instance.port();
+    }
+
+    /**
+     * Installs this build if none is installed, saves the user's variables and makes the entry, in place of one for another
+     * port. It starts nothing. Gives what {@link #describe} does.
+     */
+    public Optional<String> register() {
+        Home home = instance.home();
+        Installation installation = new Installation(home);
+        if (installation.version().isEmpty()) {
+            installation.install();
+        }
+        ServiceRecord saved = saved();
+        Optional<Manager> manager = manager(saved);
+        ServiceRecord record = saved.capturing(home, environment).at(instance.port(), manager.isPresent());
+        ServiceScript script = new ServiceScript(home, Os.current());
+        try {
+            StateFolder.prepare(home);
+            script.write(installation.launcher(), record.environment());
+            if (manager.isPresent()) {
+                manager.get().register(script, instance.port());
+                if (saved.autostart() && saved.port() != instance.port()) {
+                    manager.get().unregister(saved.port());
+                }
+            }
+            record.write(home);
+        } catch (IOException e) {
+            throw new ServiceException("set up autostart", e);
+        }
+        return manager.map(found -> found.describe(instance.port()));
+    }
+
+    /** Removes the entry and the saved variables. Gives false if there was no entry. */
+    public boolean unregister() {
+        ServiceRecord saved = saved();
+        try {
+            if (saved.autostart()) {
+                manager(saved)
+                        .orElseThrow(() -> new ServiceException(
+                                "cannot reach the service manager to remove autostart; run this from a login session"))
+                        .unregister(saved.port());
+            }
+            new StateFile(ServiceRecord.fileOf(instance.home())).delete();
+            Files.deleteIfExists(new ServiceScript(instance.home(), Os.current()).file());
+        } catch (IOException e) {
+            throw new ServiceException("remove autostart", e);
+        }
+        return saved.autostart();
+    }
+
+    /** The manager that has an entry for this port, if it can be reached. */
+    Optional<Manager> registered() {
+        return isRegistered() ? manager(saved()) : Optional.empty();
+    }
+
+    ServiceRecord saved() {
+        return ServiceRecord.read(instance.home(), warn);
+    }
+
+    /** An editor may give the shim too few variables to reach the manager, so the saved ones fill in. */
+    private Optional<Manager> manager(ServiceRecord saved) {
+        Map<String, String> variables = new HashMap<>(saved.environment());
+        variables.putAll(environment);
+        return Manager.find(instance.home(), new Programs(variables));
+    }
+}

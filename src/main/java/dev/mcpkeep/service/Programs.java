@@ -1,0 +1,91 @@
+package dev.mcpkeep.service;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+
+/** Runs the system's own commands, as found on the PATH of a given environment. */
+record Programs(Map<String, String> environment) {
+    private static final Duration WAIT = Duration.ofSeconds(60);
+
+    record Result(boolean ok, String output) {}
+
+    Optional<Path> find(String name) {
+        String suffix = Os.current() == Os.WINDOWS ? ".exe" : "";
+        return Stream.of(environment.getOrDefault("PATH", "").split(File.pathSeparator))
+                .filter(folder -> new File(folder).isAbsolute())
+                .map(folder -> new File(folder, name + suffix))
+                .filter(file -> file.isFile() && file.canExecute())
+                .map(File::toPath)
+                .findFirst();
+    }
+
+    /** A program that is missing or does not end is a failure like any other. */
+    Result run(String name, String... arguments) {
+        Optional<Path> program = find(name);
+        if (program.isEmpty()) {
+            return new Result(false, name + " is not on the PATH");
+        }
+        List<String> line = new ArrayList<>(List.of(program.get().toString()));
+        line.addAll(List.of(arguments));
+        return run(line, WAIT);
+    }
+
+    void require(String name, String... arguments) {
+        Result result = run(name, arguments);
+        if (!result.ok()) {
+            throw new ServiceException("'" + name + " " + String.join(" ", arguments) + "' failed: " + result.output());
+        }
+    }
+
+    Result run(List<String> line, Duration wait) {
+        try {
+            Process process = builder(line).redirectErrorStream(true).start();
+            process.getOutputStream().close();
+            CompletableFuture<byte[]> output = new CompletableFuture<>();
+            Thread.ofPlatform().daemon().start(() -> collect(process, output));
+            try {
+                String text = new String(output.get(wait.toMillis(), TimeUnit.MILLISECONDS), UTF_8).strip();
+                return new Result(process.waitFor(wait) && process.exitValue() == 0, text);
+            } finally {
+                process.descendants().forEach(ProcessHandle::destroyForcibly);
+                process.destroyForcibly();
+            }
+        } catch (IOException | ExecutionException e) {
+            return new Result(false, String.valueOf(e.getMessage()));
+        } catch (TimeoutException e) {
+            return new Result(false, "it did not end within " + wait.toSeconds() + " s");
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            return new Result(false, "interrupted");
+        }
+    }
+
+    ProcessBuilder builder(List<String> line) {
+        ProcessBuilder builder = new ProcessBuilder(line);
+        builder.environment().clear();
+        builder.environment().putAll(environment);
+        return builder;
+    }
+
+    private static void collect(Process process, CompletableFuture<byte[]> output) {
+        try (InputStream in = process.getInputStream()) {
+            output.complete(in.readNBytes(1024 * 1024));
+        } catch (IOException e) {
+            output.completeExceptionally(e);
+        }
+    }
+}

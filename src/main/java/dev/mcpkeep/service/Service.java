@@ -1,0 +1,272 @@
+package dev.mcpkeep.service;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.store.PrivateFiles;
+import dev.mcpkeep.store.StateFolder;
+import dev.mcpkeep.store.StateLock;
+import dev.mcpkeep.wire.Json;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** Starts, stops and restarts one daemon. Every method blocks, and fails with a {@link ServiceException}. */
+public final class Service {
+    /** A first start may have to make its start-up cache, or to build. */
+    private static final Duration START_WAIT = Duration.ofMinutes(5);
+
+    private static final Duration STOP_WAIT = Duration.ofSeconds(30);
+
+    private final Instance instance;
+    private final Home home;
+    private final Map<String, String> environment;
+    private final Consumer<String> warn;
+    private final Autostart autostart;
+    private final ServiceScript script;
+
+    /** @param environment the user's variables, as {@code Environment.ofProcess} has them */
+    public Service(Instance instance, Map<String, String> environment, Consumer<String> warn) {
+        this.instance = instance;
+        this.home = instance.home();
+        this.environment = environment;
+        this.warn = warn;
+        this.autostart = new Autostart(instance, environment, warn);
+        this.script = new ServiceScript(home, Os.current());
+    }
+
+    public Autostart autostart() {
+        return autostart;
+    }
+
+    /** Whether {@link #stop} was called and {@link #start} was not since. */
+    public boolean isHeld() {
+        return Files.exists(script.hold());
+    }
+
+    /** For the user: lifts the hold, saves the variables and waits until the daemon answers. False if it already ran. */
+    public boolean start() {
+        return inTurn(() -> {
+            boolean running = isUp();
+            Files.deleteIfExists(script.hold());
+            saveVariables();
+            if (!running) {
+                launch();
+            }
+            return !running;
+        });
+    }
+
+    /** For a shim: respects the hold, and saves nothing of an editor's environment. */
+    public void startOnDemand() {
+        inTurn(() -> {
+            if (isUp()) {
+                return false;
+            }
+            if (isHeld()) {
+                throw new ServiceException("mcpkeep was stopped with 'mcpkeep stop'; run: mcpkeep start");
+            }
+            launch();
+            return true;
+        });
+    }
+
+    /** Stops the daemon and keeps autostart and shims from starting it. False if it was not running. */
+    public boolean stop() {
+        return inTurn(() -> {
+            Optional<StateLock.Holder> holder = holderOfPort();
+            if (holder.isEmpty() && instance.probe() instanceof Presence.Up) {
+                throw otherHome();
+            }
+            PrivateFiles.write(script.hold(), new byte[0]);
+            autostart.registered().ifPresent(manager -> manager.stop(instance.port()));
+            Instance.holder(home).ifPresent(running -> end(running.pid()));
+            return holder.isPresent();
+        });
+    }
+
+    /**
+     * Replaces the daemon without closing its port, or starts it if it is down. Gives the version that then runs.
+     *
+     * @param installed true to move to the installed copy even from a build that is not older
+     */
+    public String restart(boolean installed) {
+        if (!start()) {
+            String before = ask("GET", "/api/status", Json.object(), Instance.PATIENCE)
+                    .path("instanceId")
+                    .asText();
+            long pid = Instance.holder(home).map(StateLock.Holder::pid).orElse(0L);
+            ask("POST", "/admin/restart", Json.object().put("installed", installed), START_WAIT.multipliedBy(2));
+            if (!Background.await(START_WAIT, () -> isReplaced(before, pid))) {
+                throw new ServiceException("the new daemon does not answer; see: mcpkeep logs");
+            }
+        }
+        return ask("GET", "/status", Json.object(), Instance.PATIENCE)
+                .path("version")
+                .asText();
+    }
+
+    private boolean isReplaced(String before, long pid) {
+        try {
+            return !ask("GET", "/api/status", Json.object(), Instance.PATIENCE)
+                    .path("instanceId")
+                    .asText()
+                    .equals(before);
+        } catch (ServiceException notYet) {
+            if (Os.current() != Os.WINDOWS && !Background.isRunning(pid)) {
+                throw startFailure();
+            }
+            return false;
+        }
+    }
+
+    private boolean isUp() {
+        holderOfPort();
+        return switch (instance.probe()) {
+            case Presence.Down _ -> false;
+            case Presence.Foreign foreign -> throw ServiceException.portTaken(instance.port(), foreign.what());
+            case Presence.Silent _ ->
+                throw new ServiceException(
+                        "port " + instance.port() + " is open but nothing answers; try: mcpkeep stop");
+            case Presence.Up _ -> {
+                // In a restart the lock is free for a moment, and then the probe waits for the successor.
+                if (holderOfPort().isEmpty()
+                        && instance.probe() instanceof Presence.Up
+                        && holderOfPort().isEmpty()) {
+                    throw otherHome();
+                }
+                yield true;
+            }
+        };
+    }
+
+    private Optional<StateLock.Holder> holderOfPort() {
+        Optional<StateLock.Holder> holder = Instance.holder(home);
+        int port = holder.map(StateLock.Holder::port).orElse(0);
+        if (port != 0 && port != instance.port()) {
+            throw new ServiceException("the daemon of " + home.config() + " runs on port " + port + ", not on "
+                    + instance.port() + "; use that port, or first run: mcpkeep stop");
+        }
+        return holder;
+    }
+
+    private ServiceException otherHome() {
+        return ServiceException.portTaken(instance.port(), "an mcpkeep with another config or home");
+    }
+
+    private void saveVariables() throws IOException {
+        ServiceRecord saved = autostart.saved().capturing(home, environment);
+        (saved.autostart() ? saved : saved.at(instance.port(), false)).write(home);
+    }
+
+    private void launch() throws IOException {
+        // A daemon that has the folder and no open port is on its way up or down.
+        Background.await(STOP_WAIT, () -> Instance.holder(home).isEmpty() || answers());
+        if (answers()) {
+            return;
+        }
+        Installation installation = new Installation(home);
+        Path launcher = installation.version().isPresent() ? installation.launcher() : Installation.ownLauncher();
+        script.write(launcher, autostart.saved().environment());
+        Files.deleteIfExists(script.pid());
+        Files.deleteIfExists(script.output());
+        Optional<Manager> manager = autostart.registered();
+        if (manager.isPresent()) {
+            manager.get().start(instance.port());
+        } else {
+            List<String> line = script.commandLine(List.of("--port", Integer.toString(instance.port())));
+            Background.start(line, new Programs(environment));
+        }
+        Background.await(START_WAIT, () -> answers() || hasEnded());
+        if (!answers()) {
+            throw startFailure();
+        }
+    }
+
+    private boolean answers() {
+        return instance.probe() instanceof Presence.Up;
+    }
+
+    private boolean hasEnded() {
+        String pid = read(script.pid());
+        return pid.matches("[0-9]{1,18}") && !Background.isRunning(Long.parseLong(pid));
+    }
+
+    private ServiceException startFailure() {
+        List<String> lines = read(script.output()).replace("✗ ", "").lines().toList();
+        String end = String.join("\n", lines.subList(Math.max(0, lines.size() - 10), lines.size()));
+        return new ServiceException("mcpkeep did not start" + (end.isEmpty() ? "; see: mcpkeep logs" : ": " + end));
+    }
+
+    private static String read(Path file) {
+        try {
+            return new String(Files.readAllBytes(file), UTF_8).strip();
+        } catch (IOException absent) {
+            return "";
+        }
+    }
+
+    /** The pid is that of the lock's holder, so it is the daemon's and no stranger's. */
+    private void end(long pid) {
+        Optional<ProcessHandle> process = pid > 0 ? ProcessHandle.of(pid) : Optional.empty();
+        try {
+            ask("POST", "/admin/stop", Json.object(), Duration.ofSeconds(5));
+        } catch (ServiceException unanswered) {
+            process.ifPresent(ProcessHandle::destroy);
+        }
+        BooleanSupplier gone =
+                () -> !Background.isRunning(pid) && Instance.holder(home).isEmpty();
+        if (!Background.await(STOP_WAIT, gone)) {
+            warn.accept("the daemon did not stop within " + STOP_WAIT.toSeconds() + " s, so it is killed");
+            process.ifPresent(ProcessHandle::destroyForcibly);
+            if (!Background.await(STOP_WAIT, gone)) {
+                throw new ServiceException("cannot end the daemon (pid " + pid + "); does it belong to another user?");
+            }
+        }
+    }
+
+    private JsonNode ask(String method, String target, JsonNode body, Duration wait) {
+        try (Connection connection = instance.connect()) {
+            Map<String, String> headers = instance.credentials(target);
+            headers.put("Content-Type", "application/json");
+            connection.write(method, target, headers, method.equals("GET") ? new byte[0] : Json.bytes(body));
+            Response response = connection.read(wait);
+            String text = response.text();
+            JsonNode json = text.startsWith("{") ? Json.parse(text) : Json.object();
+            if (response.status() / 100 != 2) {
+                throw new ServiceException(
+                        json.path("error").isTextual() ? json.path("error").asText() : text.strip());
+            }
+            return json;
+        } catch (IOException e) {
+            throw new ServiceException("reach the daemon at " + instance.url(), e);
+        }
+    }
+
+    private interface Step {
+        boolean run() throws IOException;
+    }
+
+    /** However many commands and shims race, one at a time looks and acts. */
+    private boolean inTurn(Step step) {
+        try {
+            StateFolder.prepare(home);
+            Path lock = home.state().resolve("service.lock");
+            try (FileChannel guard = PrivateFiles.open(lock, StandardOpenOption.CREATE, StandardOpenOption.WRITE)) {
+                guard.lock();
+                return step.run();
+            }
+        } catch (IOException e) {
+            throw new ServiceException("use " + home.state(), e);
+        }
+    }
+}

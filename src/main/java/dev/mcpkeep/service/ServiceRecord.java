@@ -1,0 +1,97 @@
+package dev.mcpkeep.service;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Disk;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.store.StateFile;
+import dev.mcpkeep.wire.Json;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * {@code service.json}: how the daemon is started when no shell of the user's is at hand.
+ *
+ * @param autostart whether a service manager has an entry for this port
+ */
+record ServiceRecord(int port, boolean autostart, Map<String, String> environment) {
+    /** What finding programs, networks and the user's session takes, beside PATH and what the config names. */
+    private static final Pattern CARRIED =
+            Pattern.compile("MCP_\\w+|MCPKEEP_(HOME|JAVA_OPTS|AUTO_UPDATE|RELEASE_MANIFEST)"
+                    + "|HOME|LANG|JAVA_HOME|XDG_(RUNTIME_DIR|\\w+_HOME)|(?i:(https?|all|no)_proxy)"
+                    + "|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|REQUESTS_CA_BUNDLE");
+
+    private static final Pattern NAMED =
+            Pattern.compile("(?:\\$\\{?(?:env:)?|\"var\"\\s*:\\s*\")([A-Za-z_][A-Za-z0-9_]*)");
+
+    static Path fileOf(Home home) {
+        return home.state().resolve("service.json");
+    }
+
+    static ServiceRecord read(Home home, Consumer<String> warn) {
+        JsonNode saved = requireNonNullElse(new StateFile(fileOf(home)).read(warn), Json.object());
+        Map<String, String> environment = new TreeMap<>();
+        saved.path("environment")
+                .properties()
+                .forEach(each -> environment.put(each.getKey(), each.getValue().asText()));
+        return new ServiceRecord(
+                saved.path("port").asInt(Instance.DEFAULT_PORT),
+                saved.path("autostart").asBoolean(),
+                environment);
+    }
+
+    void write(Home home) throws IOException {
+        ObjectNode saved = Json.object().put("port", port).put("autostart", autostart);
+        environment.forEach(saved.putObject("environment")::put);
+        new StateFile(fileOf(home)).write(saved);
+    }
+
+    ServiceRecord at(int newPort, boolean newAutostart) {
+        return new ServiceRecord(newPort, newAutostart, environment);
+    }
+
+    /** Takes the user's variables. One that this shell lacks keeps its value, so a call from cron loses nothing. */
+    ServiceRecord capturing(Home home, Map<String, String> current) {
+        Set<String> named = NAMED.matcher(configText(home))
+                .results()
+                .map(match -> match.group(1))
+                .collect(Collectors.toSet());
+        Map<String, String> merged = new TreeMap<>(environment);
+        merged.putAll(current);
+        merged.keySet()
+                .removeIf(
+                        name -> !named.contains(name) && !CARRIED.matcher(name).matches());
+        merged.put("PATH", mergedPath(current.getOrDefault("PATH", ""), environment.getOrDefault("PATH", "")));
+        return new ServiceRecord(port, autostart, merged);
+    }
+
+    private static String mergedPath(String current, String saved) {
+        return Stream.concat(
+                        Stream.of(current.split(File.pathSeparator)),
+                        Stream.of(saved.split(File.pathSeparator)).filter(folder -> new File(folder).isDirectory()))
+                .filter(folder -> new File(folder).isAbsolute())
+                .distinct()
+                .collect(Collectors.joining(File.pathSeparator));
+    }
+
+    /** Only names are sought, and they are ASCII: dropping zero bytes reads UTF-16 as well. */
+    private static String configText(Home home) {
+        try {
+            byte[] bytes = Disk.read(home.config(), 16 << 20);
+            return bytes == null ? "" : new String(bytes, ISO_8859_1).replace("\0", "");
+        } catch (IOException e) {
+            throw new ServiceException("read " + home.config(), e);
+        }
+    }
+}

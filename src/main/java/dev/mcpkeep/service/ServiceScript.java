@@ -1,0 +1,87 @@
+package dev.mcpkeep.service;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.store.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * The owner-only script through which the daemon starts in the background, whoever starts it. It holds the user's
+ * variables, so that no secret is in a unit or a task, which others can list. Its arguments go to {@code serve}.
+ */
+record ServiceScript(Home home, Os os) {
+    /** The exit code while {@code stop} holds. */
+    static final int HELD = 4;
+
+    /** Set for the daemon, and kept from its servers. */
+    static final String MARK = "MCPKEEP_SERVICE";
+
+    Path file() {
+        return home.state().resolve(os == Os.WINDOWS ? "service.cmd" : "service.sh");
+    }
+
+    Path hold() {
+        return home.state().resolve("service.stopped");
+    }
+
+    /** The stderr of the last start, for failures that come before there is a log. */
+    Path output() {
+        return home.state().resolve("service.out");
+    }
+
+    /** The daemon's pid from the script's first moment. Windows has none to give, and writes 0 when it has ended. */
+    Path pid() {
+        return home.state().resolve("service.pid");
+    }
+
+    List<String> commandLine(List<String> arguments) {
+        return os.script(file(), arguments);
+    }
+
+    void write(Path launcher, Map<String, String> environment) throws IOException {
+        Map<String, String> variables = new TreeMap<>(environment);
+        variables.remove("PATH", "");
+        variables.put(MARK, "1");
+        String serve = os.quote(launcher) + " serve" + (home.isDefault() ? "" : " --config " + os.quote(home.config()));
+        List<String> lines = os == Os.WINDOWS ? batch(serve, variables) : shell(serve, variables);
+        String end = os == Os.WINDOWS ? "\r\n" : "\n";
+        PrivateFiles.write(file(), (String.join(end, lines) + end).getBytes(UTF_8));
+    }
+
+    private List<String> shell(String serve, Map<String, String> variables) {
+        List<String> lines = new ArrayList<>();
+        lines.add("# Written by mcpkeep at each start; edits are lost.");
+        lines.add("echo $$ >" + os.quote(pid()));
+        lines.add("[ ! -e " + os.quote(hold()) + " ] || exit " + HELD);
+        variables.forEach((name, value) -> lines.add("export " + name + "=" + os.quote(value)));
+        lines.add("export MCPKEEP_HOME=" + os.quote(home.folder()) + " MCPKEEP_SAVED_" + MARK + "=");
+        lines.add("cd " + os.quote(home.user()) + " || cd /");
+        lines.add("command exec >/dev/null 2>" + os.quote(output()));
+        lines.add("exec /bin/sh " + serve + " \"$@\"");
+        return lines;
+    }
+
+    private List<String> batch(String serve, Map<String, String> variables) {
+        List<String> lines = new ArrayList<>();
+        lines.add("@echo off");
+        lines.add("rem Written by mcpkeep at each start; edits are lost.");
+        lines.add("chcp 65001 >nul");
+        lines.add("if exist " + os.quote(hold()) + " exit /b " + HELD);
+        variables.forEach((name, value) -> lines.add("set " + name + "=" + escapedForBatch(value)));
+        lines.add("set " + os.quote("MCPKEEP_HOME=" + home.folder()));
+        lines.add("cd /d " + os.quote(home.user()));
+        // One line, since cmd reads on from its old offset in a script that was rewritten meanwhile.
+        lines.add("call " + serve + " %* >nul 2>" + os.quote(output()) + " & >" + os.quote(pid()) + " echo 0& exit /b");
+        return lines;
+    }
+
+    private static String escapedForBatch(String value) {
+        return value.replaceAll("[\\^&|<>()\"]", "^$0").replace("%", "%%").replaceAll("\r?\n", "^\r\n\r\n");
+    }
+}

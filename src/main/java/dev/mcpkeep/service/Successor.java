@@ -1,0 +1,91 @@
+package dev.mcpkeep.service;
+
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.wire.Version;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** What a running daemon restarts into. */
+public final class Successor {
+    /** The launcher may have to build, and to make its start-up cache. */
+    private static final Duration CHECK_WAIT = Duration.ofMinutes(8);
+
+    private Successor() {}
+
+    /** Whether this daemon was started by the service script, and so has no terminal. */
+    public static boolean isService() {
+        return System.getenv(ServiceScript.MARK) != null;
+    }
+
+    /**
+     * Chooses the successor and has it check itself, which takes a while and throws if it fails.
+     *
+     * @param installed take the installed copy even if it is not newer than this build
+     * @param flags those of {@code serve}, less {@code --config}
+     * @return what starts it, once this daemon has stopped
+     */
+    public static Runnable prepare(
+            Home home, Map<String, String> environment, boolean installed, int port, List<String> flags) {
+        Path launcher = launcher(new Installation(home), installed);
+        Programs programs = new Programs(environment);
+        List<String> config = List.of("--config", home.config().toString());
+        Programs.Result check = programs.run(commandLine(launcher, "self-check", config), CHECK_WAIT);
+        if (!check.ok()) {
+            throw new ServiceException("the running daemon stays, because " + launcher + " cannot start: "
+                    + check.output().replace("✗ ", ""));
+        }
+        List<String> line = isService()
+                ? throughScript(home, launcher, flags)
+                : commandLine(
+                        launcher,
+                        "serve",
+                        Stream.concat(config.stream(), flags.stream()).toList());
+        if (Os.current() == Os.WINDOWS) {
+            return () -> startBeside(line, programs);
+        }
+        int socket = Handover.descriptorOf(port);
+        return () -> Handover.exec(socket, line);
+    }
+
+    /** A build that was started by hand gives way only to a newer one; otherwise it restarts as whatever is in its place. */
+    private static Path launcher(Installation installation, boolean installed) {
+        boolean useInstalled = installation
+                .version()
+                .filter(version ->
+                        installed || installation.isRunningFromIt() || Releases.compare(version, Version.CURRENT) > 0)
+                .isPresent();
+        return useInstalled ? installation.launcher() : Installation.ownLauncher();
+    }
+
+    /** The script brings the variables that were saved since this daemon started. */
+    private static List<String> throughScript(Home home, Path launcher, List<String> flags) {
+        ServiceScript script = new ServiceScript(home, Os.current());
+        try {
+            script.write(launcher, ServiceRecord.read(home, _ -> {}).environment());
+        } catch (IOException e) {
+            throw new ServiceException("write " + script.file(), e);
+        }
+        return script.commandLine(flags);
+    }
+
+    /** Runs a launcher by its shell, so that it needs no permission to execute. */
+    public static List<String> commandLine(Path launcher, String command, List<String> arguments) {
+        return Os.current()
+                .script(
+                        launcher,
+                        Stream.concat(Stream.of(command), arguments.stream()).toList());
+    }
+
+    /** Windows has no exec: the port closes with this process, before the successor gets as far as to open it. */
+    private static void startBeside(List<String> line, Programs programs) {
+        try {
+            Background.start(line, programs);
+        } catch (IOException e) {
+            throw new ServiceException("start the new daemon", e);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+package dev.mcpkeep.service;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.store.PrivateFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** A systemd user unit. */
+record Systemd(Path units, Programs programs) implements Manager {
+    static Optional<Manager> find(Home home, Programs programs) {
+        if (programs.environment().getOrDefault("XDG_RUNTIME_DIR", "").isEmpty()) {
+            return Optional.empty();
+        }
+        // The manager looks for units by its own variables, which need not be this shell's.
+        Programs.Result shown = programs.run("systemctl", "--user", "show-environment");
+        boolean ours = variable(shown, "HOME").filter(home.user()::equals).isPresent();
+        Path configs = variable(shown, "XDG_CONFIG_HOME").orElse(home.user().resolve(".config"));
+        return shown.ok() && ours
+                ? Optional.of(new Systemd(configs.resolve("systemd/user"), programs))
+                : Optional.empty();
+    }
+
+    private static Optional<Path> variable(Programs.Result shown, String name) {
+        return shown.output()
+                .lines()
+                .filter(line -> line.startsWith(name + "="))
+                .map(line -> line.substring(name.length() + 1))
+                .map(value -> value.startsWith("$'")
+                        ? value.substring(2, value.length() - 1).replaceAll("\\\\(.)", "$1")
+                        : value)
+                .filter(value -> !value.isEmpty())
+                .map(Path::of)
+                .findFirst();
+    }
+
+    @Override
+    public String describe(int port) {
+        return "the systemd user unit " + units.resolve(name(port));
+    }
+
+    @Override
+    public void register(ServiceScript script, int port) throws IOException {
+        String unit = """
+                [Unit]
+                Description=mcpkeep, the keeper of MCP servers, on port %1$d
+                StartLimitIntervalSec=0
+
+                [Service]
+                ExecStart=/bin/sh %2$s --port %1$d
+                Restart=always
+                RestartSec=2
+                # 3: the port is taken. %3$d: held by 'mcpkeep stop'.
+                RestartPreventExitStatus=3 %3$d
+                SuccessExitStatus=%3$d
+                # The daemon ends its servers itself, and spares what keepChildren names.
+                KillMode=process
+                # One server that runs out of memory must not take the others with it.
+                OOMPolicy=continue
+                TimeoutStopSec=45
+
+                [Install]
+                WantedBy=default.target
+                """.formatted(port, quote(script.file()), ServiceScript.HELD);
+        PrivateFiles.write(units.resolve(name(port)), unit.getBytes(UTF_8));
+        programs.require("systemctl", "--user", "daemon-reload");
+        programs.require("systemctl", "--user", "enable", name(port));
+    }
+
+    @Override
+    public void unregister(int port) throws IOException {
+        programs.run("systemctl", "--user", "disable", name(port));
+        Files.deleteIfExists(units.resolve(name(port)));
+        programs.run("systemctl", "--user", "daemon-reload");
+    }
+
+    @Override
+    public void start(int port) {
+        programs.require("systemctl", "--user", "start", name(port));
+    }
+
+    @Override
+    public void stop(int port) {
+        programs.run("systemctl", "--user", "stop", name(port));
+    }
+
+    private static String name(int port) {
+        return "mcpkeep-" + port + ".service";
+    }
+
+    private static String quote(Path path) {
+        String escaped = path.toString()
+                .replace("\\", "\\\\")
+                .replace("\"", "\\\"")
+                .replace("\n", "\\n")
+                .replace("%", "%%")
+                .replace("$", "$$");
+        return '"' + escaped + '"';
+    }
+}

@@ -1,0 +1,101 @@
+package dev.mcpkeep.shim;
+
+import dev.mcpkeep.service.Connection;
+import dev.mcpkeep.service.Instance;
+import dev.mcpkeep.service.Presence;
+import dev.mcpkeep.service.ServiceException;
+import java.io.IOException;
+import java.net.ConnectException;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Connections to one MCP endpoint of the daemon. Safe on any thread. */
+final class DaemonLine {
+    /** A restarting daemon closes connections after a second of silence, which must never meet a request of ours. */
+    private static final Duration KEEP = Duration.ofMillis(400);
+
+    private static final int KEPT_CONNECTIONS = 8;
+
+    private record Kept(Connection connection, long sinceNanos) {}
+
+    private final Instance instance;
+    private final String target;
+    private final Map<String, String> identity;
+    private final Runnable starter;
+    private final Deque<Kept> kept = new ArrayDeque<>();
+    private volatile Map<String, String> credentials = Map.of();
+
+    DaemonLine(Instance instance, String target, Map<String, String> identity, Runnable starter) {
+        this.instance = instance;
+        this.target = target;
+        this.identity = identity;
+        this.starter = starter;
+    }
+
+    /** An open connection; the daemon is started if it is down. */
+    Connection takeOrStart() throws IOException {
+        try {
+            return take();
+        } catch (ConnectException down) {
+            starter.run();
+            return take();
+        }
+    }
+
+    /** Throws {@link ConnectException} if the daemon is down. */
+    Connection take() throws IOException {
+        for (Kept last = lastKept(); last != null; last = lastKept()) {
+            if (System.nanoTime() - last.sinceNanos() < KEEP.toNanos()
+                    && last.connection().isReusable()) {
+                return last.connection();
+            }
+            last.connection().close();
+        }
+        return open();
+    }
+
+    /** The token goes only to a listener that has said, on this very connection, that it is mcpkeep. */
+    private Connection open() throws IOException {
+        while (true) {
+            Connection connection = instance.connect();
+            Presence presence = Instance.identify(connection, Instance.PATIENCE);
+            if (presence instanceof Presence.Up && connection.isReusable()) {
+                credentials = instance.credentials(target);
+                return connection;
+            }
+            connection.close();
+            switch (presence) {
+                case Presence.Up _ -> {} // It is about to hand over, and the next connection reaches its successor.
+                case Presence.Down _ -> throw new ConnectException("it has just stopped");
+                case Presence.Silent _ -> throw new IOException("it does not answer");
+                case Presence.Foreign foreign -> throw ServiceException.portTaken(instance.port(), foreign.what());
+            }
+        }
+    }
+
+    void write(Connection connection, String method, Map<String, String> headers, byte[] content) throws IOException {
+        Map<String, String> all = new HashMap<>(headers);
+        all.putAll(identity);
+        all.putAll(credentials);
+        all.put("Accept", "application/json, text/event-stream");
+        all.put("Content-Type", "application/json");
+        connection.write(method, target, all, content);
+    }
+
+    /** Takes back a connection in any state. */
+    synchronized void release(Connection connection) {
+        if (kept.size() < KEPT_CONNECTIONS && connection.isReusable()) {
+            kept.addLast(new Kept(connection, System.nanoTime()));
+        } else {
+            connection.close();
+        }
+    }
+
+    private synchronized @Nullable Kept lastKept() {
+        return kept.pollLast();
+    }
+}

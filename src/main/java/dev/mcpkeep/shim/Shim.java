@@ -1,0 +1,117 @@
+package dev.mcpkeep.shim;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.config.Environment;
+import dev.mcpkeep.service.Instance;
+import dev.mcpkeep.service.Service;
+import dev.mcpkeep.wire.Envelope;
+import dev.mcpkeep.wire.HeaderValues;
+import dev.mcpkeep.wire.MalformedMessage;
+import dev.mcpkeep.wire.Rpc;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Relays between this process's stdio and one endpoint of the daemon, for as long as the editor lives. */
+public final class Shim {
+    /** How long answers are awaited once stdin has ended, for a script that pipes requests in. */
+    private static final Duration LAST_ANSWERS = Duration.ofSeconds(10);
+
+    private static final Duration FAREWELL = Duration.ofSeconds(2);
+
+    /** Lines that wait for the daemon to start or restart. With so many waiting, stdin is not read. */
+    private static final int QUEUED_LINES = 256;
+
+    private static final byte[] END = {};
+
+    private final CountDownLatch finished = new CountDownLatch(1);
+    private final BlockingQueue<byte[]> lines = new LinkedBlockingQueue<>(QUEUED_LINES);
+    private final Host host = new Host(finished::countDown);
+    private final Relay relay;
+
+    /**
+     * @param target the endpoint's path and query
+     * @param project the folder that the editor works in, if known
+     */
+    public Shim(Instance instance, String target, @Nullable Path project) {
+        Map<String, String> identity = new HashMap<>();
+        identity.put(
+                "Mcpkeep-Client",
+                "connect-" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+        if (project != null) {
+            identity.put("Mcpkeep-Project", HeaderValues.encode(project.toString()));
+        }
+        Runnable starter = () -> new Service(instance, Environment.ofProcess(), Host::note).startOnDemand();
+        this.relay = new Relay(new DaemonLine(instance, target, identity, starter), host);
+    }
+
+    /** Returns when the editor has closed stdin or stdout, or has exited. The caller then exits. */
+    public void run() throws InterruptedException {
+        Runtime.getRuntime().addShutdownHook(new Thread(this::sayFarewell));
+        inBackground(this::sendLines);
+        inBackground(this::readLines);
+        // A dead editor's other children can hold stdin open for ever.
+        ProcessHandle.current().parent().ifPresent(parent -> parent.onExit().thenRun(finished::countDown));
+        finished.await();
+    }
+
+    private void readLines() throws InterruptedException {
+        host.read(this::enqueue);
+        enqueue(END);
+        if (!finished.await(LAST_ANSWERS.toMillis(), TimeUnit.MILLISECONDS)) {
+            Host.note("stdin has ended, so the answers that are still due are not awaited");
+        }
+    }
+
+    private void enqueue(byte[] line) {
+        try {
+            lines.put(line);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private void sendLines() throws InterruptedException {
+        for (byte[] line = lines.take(); line != END; line = lines.take()) {
+            try {
+                relay.send(new Call(line, host));
+            } catch (MalformedMessage e) {
+                host.fail(requireNonNullElse(Envelope.of(line).asks(), Rpc.noId()), e.code(), e.reason());
+            }
+        }
+        relay.awaitAnswers();
+    }
+
+    private void sayFarewell() {
+        try {
+            Thread.ofPlatform().daemon().start(relay::endSession).join(FAREWELL);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    private interface Task {
+        void run() throws InterruptedException;
+    }
+
+    /** However such a task ends, the shim ends with it rather than go deaf. */
+    private void inBackground(Task task) {
+        Thread.ofPlatform().daemon().start(() -> {
+            try {
+                task.run();
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+            } finally {
+                finished.countDown();
+            }
+        });
+    }
+}
