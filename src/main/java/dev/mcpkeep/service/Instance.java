@@ -28,11 +28,11 @@ public record Instance(Home home, String host, int port) {
     private static final int LONGEST_STATUS = 1024 * 1024;
 
     public static Instance find(@Nullable Path config, @Nullable Integer port) {
-        return find(Home.of(config), port);
+        return of(Home.of(config), port);
     }
 
     /** With no port given: that of this config's running daemon, else the one it was last started on, else 8791. */
-    public static Instance find(Home home, @Nullable Integer port) {
+    public static Instance of(Home home, @Nullable Integer port) {
         int chosen = port != null ? port : knownPort(home);
         JsonNode last = readJson(home.state().resolve("daemon.json"));
         String host = last.path("port").asInt() == chosen ? last.path("host").asText(LOOPBACK) : LOOPBACK;
