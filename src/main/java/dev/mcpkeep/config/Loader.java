@@ -113,7 +113,7 @@ public final class Loader {
         try {
             return Jsonc.parse(content);
         } catch (JsoncException e) {
-            throw new ConfigException(ConfigException.Code.INVALID_CONFIG_JSON, home.config() + ", " + e.getMessage());
+            throw new ConfigException(home.config(), e);
         }
     }
 

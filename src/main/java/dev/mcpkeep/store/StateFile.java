@@ -74,7 +74,8 @@ public record StateFile(Path path, int format) {
         write(document, true);
     }
 
-    void write(ObjectNode document, boolean sync) throws IOException {
+    /** Without {@code sync} the file survives a kill, but a power cut may damage it. */
+    public void write(ObjectNode document, boolean sync) throws IOException {
         refuseNewer();
         ObjectNode versioned = Json.object().put("version", format);
         versioned.setAll(document);

@@ -1,0 +1,88 @@
+package dev.mcpkeep.daemon;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.ConfigException;
+import dev.mcpkeep.store.SaveException;
+import dev.mcpkeep.wire.Json;
+import java.util.Collection;
+import java.util.Locale;
+
+/** Why a change to the config was not made, as the API reports it. */
+final class Refusal extends Exception {
+    private static final long serialVersionUID = 1;
+
+    /** Whether a save that failed has reached the file. */
+    enum Commit {
+        NOT_COMMITTED,
+        COMMITTED,
+        UNKNOWN;
+
+        String word() {
+            return name().toLowerCase(Locale.ROOT).replace('_', '-');
+        }
+    }
+
+    private final int status;
+    private final String code;
+    private final Commit commit;
+
+    Refusal(int status, String code, String message) {
+        this(status, code, message, Commit.NOT_COMMITTED);
+    }
+
+    Refusal(int status, String code, String message, Commit commit) {
+        super(message);
+        this.status = status;
+        this.code = code;
+        this.commit = commit;
+    }
+
+    static Refusal of(ConfigException rejected) {
+        int status = rejected.code() == ConfigException.Code.UNKNOWN_SERVER ? 404 : 400;
+        return new Refusal(status, rejected.code().name(), rejected.getMessage());
+    }
+
+    static Refusal of(SaveException failed) {
+        int status = switch (failed.kind()) {
+            case UNSUPPORTED -> 400;
+            case DENIED -> 403;
+            case CONFLICT -> 409;
+            case FAILED -> 500;
+            case BUSY -> 503;
+            case OVERDUE -> 504;
+        };
+        return new Refusal(status, "SAVE_" + failed.kind(), failed.getMessage());
+    }
+
+    static Refusal unknownServer(String name, Collection<String> known) {
+        return of(ConfigException.unknownServer(name, known));
+    }
+
+    /** The same failure, met after the file was saved. */
+    Refusal afterCommit() {
+        return new Refusal(status, code, getMessage(), Commit.COMMITTED);
+    }
+
+    int status() {
+        return status;
+    }
+
+    Commit commit() {
+        return commit;
+    }
+
+    @Override
+    public String getMessage() {
+        return requireNonNull(super.getMessage());
+    }
+
+    ObjectNode json() {
+        return Json.object()
+                .put("ok", false)
+                .put("error", getMessage())
+                .put("code", code)
+                .put("commitState", commit.word());
+    }
+}

@@ -1,0 +1,129 @@
+package dev.mcpkeep.store;
+
+import dev.mcpkeep.config.ConfigException;
+import dev.mcpkeep.config.Disk;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.config.Loader;
+import dev.mcpkeep.config.jsonc.Jsonc;
+import dev.mcpkeep.config.jsonc.JsoncException;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one way in which commands and the daemon change {@code servers.json}. They take turns through a lock in the state
+ * folder, and each save keeps the earlier file as {@code servers.previous.json}. It blocks.
+ */
+public record ConfigFile(Home home, SafeSave.Steps steps) {
+    private static final Duration LOCK_WAIT = Duration.ofSeconds(8);
+
+    /** A file lock keeps out other processes, but not other threads. */
+    private static final ReentrantLock IN_THIS_PROCESS = new ReentrantLock();
+
+    /** A change to the document, which is blank if there is no file yet. */
+    public interface Edit {
+        Jsonc apply(Jsonc document) throws JsoncException, ConfigException;
+    }
+
+    /** Whether the file changed, and what went wrong beside that. */
+    public record Saved(boolean changed, @Nullable String warning) {}
+
+    public ConfigFile(Home home) {
+        this(home, _ -> {});
+    }
+
+    /** The file's bytes, or null if there is none. */
+    public byte @Nullable [] read() throws SaveException {
+        try {
+            return Disk.read(home.config(), Loader.MAX_BYTES);
+        } catch (IOException e) {
+            throw new SaveException(
+                    SaveException.Kind.FAILED, "cannot read " + home.config() + ": " + Disk.reason(e), e);
+        }
+    }
+
+    /** Reads, edits and saves, with no other save of ours in between. An edit that changes nothing writes nothing. */
+    public Saved edit(Edit edit) throws SaveException, ConfigException {
+        Turn turn = takeTurn();
+        try (turn) {
+            byte[] before = read();
+            Jsonc document = Jsonc.parse(before == null ? new byte[0] : before);
+            Jsonc edited = edit.apply(document);
+            return edited.text().equals(document.text())
+                    ? new Saved(false, null)
+                    : new Saved(true, save().replace(before, edited.bytes()));
+        } catch (JsoncException e) {
+            throw new ConfigException(home.config(), e);
+        }
+    }
+
+    /** Saves content that was worked out earlier, if the file still holds {@code expected}. */
+    public Saved replace(byte[] expected, byte[] content) throws SaveException {
+        Turn turn = takeTurn();
+        try (turn) {
+            return new Saved(true, save().replace(expected, content));
+        }
+    }
+
+    /** Throws what {@link #replace} would for the file as it is now. */
+    public void check(byte[] expected) throws SaveException {
+        save().check(expected);
+    }
+
+    private SafeSave save() {
+        return SafeSave.of(home.config()).keepingPrevious(home.previousConfig()).reporting(steps);
+    }
+
+    private Turn takeTurn() throws SaveException {
+        IN_THIS_PROCESS.lock();
+        Turn turn = new Turn(openLock());
+        long giveUpAt = System.nanoTime() + LOCK_WAIT.toNanos();
+        while (!turn.tryLock()) {
+            if (System.nanoTime() - giveUpAt > 0) {
+                turn.close();
+                throw new SaveException(
+                        SaveException.Kind.BUSY, "another mcpkeep is saving " + home.config() + "; try again");
+            }
+            LockSupport.parkNanos(20_000_000);
+        }
+        return turn;
+    }
+
+    /** Where no lock can be had, the save's own comparison still notices another writer. */
+    private @Nullable FileChannel openLock() {
+        try {
+            StateFolder.prepare(home);
+            return PrivateFiles.open(
+                    home.state().resolve("config.lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+        } catch (IOException unwritable) {
+            return null;
+        }
+    }
+
+    private record Turn(@Nullable FileChannel lockFile) implements AutoCloseable {
+        boolean tryLock() {
+            try {
+                return lockFile == null || lockFile.tryLock() != null;
+            } catch (IOException locksUnsupported) {
+                return true;
+            }
+        }
+
+        @Override
+        public void close() {
+            try {
+                if (lockFile != null) {
+                    lockFile.close();
+                }
+            } catch (IOException nothingWasWritten) {
+                // The descriptor is gone either way, and the lock with it.
+            } finally {
+                IN_THIS_PROCESS.unlock();
+            }
+        }
+    }
+}

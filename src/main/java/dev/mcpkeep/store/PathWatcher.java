@@ -1,0 +1,222 @@
+package dev.mcpkeep.store;
+
+import static java.nio.file.StandardWatchEventKinds.ENTRY_CREATE;
+import static java.nio.file.StandardWatchEventKinds.ENTRY_DELETE;
+import static java.nio.file.StandardWatchEventKinds.ENTRY_MODIFY;
+
+import dev.mcpkeep.config.Disk;
+import java.io.IOException;
+import java.nio.file.FileSystems;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+import java.nio.file.Path;
+import java.nio.file.WatchEvent;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Says when groups of paths have changed and then been quiet for 300 ms. It watches folders, not files, so it sees saves
+ * by rename, links that are pointed elsewhere, and paths that come into being. Its one thread sleeps while nothing
+ * happens, and polls only where the system refuses a watch.
+ */
+public final class PathWatcher implements AutoCloseable {
+    private static final long QUIET_NANOS = 300_000_000;
+    private static final long POLL_NANOS = 2_000_000_000;
+
+    /** Called on the watcher's thread. */
+    public interface Listener {
+        /** From now on a change to this group is seen; one before may have been missed. */
+        void armed(String group);
+
+        void changed(String group);
+
+        void warn(String text);
+    }
+
+    private static final class Group {
+        final List<String> paths;
+
+        @Nullable
+        Survey survey;
+
+        @Nullable
+        Long dueNanos = System.nanoTime();
+
+        Group(List<String> paths) {
+            this.paths = paths;
+        }
+    }
+
+    private final Listener listener;
+    private final Thread thread = Thread.ofPlatform().daemon().name("watcher").unstarted(this::run);
+    private volatile Map<String, List<String>> wanted = Map.of();
+    private volatile boolean closed;
+
+    /** The fields from here on belong to the watcher's thread. */
+    private final Map<String, Group> groups = new HashMap<>();
+
+    private final Map<Path, WatchKey> keys = new HashMap<>();
+    private final Set<String> warned = new HashSet<>();
+    private @Nullable WatchService service;
+
+    public PathWatcher(Listener listener) {
+        this.listener = listener;
+    }
+
+    /** Makes these the groups, by name; see {@link Survey} for what a path can be. It does not block. */
+    public synchronized void watch(Map<String, List<String>> paths) {
+        if (closed || paths.equals(wanted)) {
+            return;
+        }
+        wanted = Map.copyOf(paths);
+        if (thread.getState() == Thread.State.NEW) {
+            thread.start();
+        } else {
+            thread.interrupt();
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        thread.interrupt();
+    }
+
+    private void run() {
+        try (WatchService opened = open()) {
+            service = opened;
+            while (!closed) {
+                Map<String, List<String>> now = wanted;
+                if (groups.entrySet().removeIf(group -> !group.getValue().paths.equals(now.get(group.getKey())))) {
+                    releaseFolders();
+                }
+                now.forEach((name, paths) -> groups.computeIfAbsent(name, _ -> new Group(paths)));
+                groups.forEach(this::surveyIfDue);
+                try {
+                    await();
+                } catch (InterruptedException askedToLookAgain) {
+                    // The next turn reads what is wanted.
+                }
+            }
+        } catch (IOException e) {
+            listener.warn("cannot stop watching files: " + Disk.reason(e));
+        }
+    }
+
+    private @Nullable WatchService open() {
+        try {
+            return FileSystems.getDefault().newWatchService();
+        } catch (IOException e) {
+            warnOfPolling(e);
+            return null;
+        }
+    }
+
+    private void surveyIfDue(String name, Group group) {
+        if (group.dueNanos == null || group.dueNanos - System.nanoTime() > 0) {
+            return;
+        }
+        Survey before = group.survey;
+        // Only what is read after its folder is watched can be trusted to be current.
+        Set<Path> folders = new Survey(group.paths).folders();
+        boolean heard = folders.stream().filter(this::register).count() == folders.size();
+        Survey survey = new Survey(group.paths);
+        group.survey = survey;
+        group.dueNanos = !heard
+                ? Long.valueOf(System.nanoTime() + POLL_NANOS)
+                : folders.equals(survey.folders()) ? null : Long.valueOf(System.nanoTime() + QUIET_NANOS);
+        releaseFolders();
+        survey.problems().forEach(this::warnOnce);
+        if (before == null) {
+            listener.armed(name);
+        } else if (before.fingerprint() != survey.fingerprint()) {
+            listener.changed(name);
+        }
+    }
+
+    /** Gives false if the folder has to be polled. */
+    private boolean register(Path folder) {
+        if (service == null) {
+            return false;
+        }
+        try {
+            WatchKey key = folder.register(service, ENTRY_CREATE, ENTRY_DELETE, ENTRY_MODIFY);
+            if (!key.watchable().equals(folder)) {
+                // The folder was renamed, and its old watch would report under the old name.
+                key.cancel();
+                key = folder.register(service, ENTRY_CREATE, ENTRY_DELETE, ENTRY_MODIFY);
+            }
+            WatchKey replaced = keys.put(folder, key);
+            if (replaced != null && replaced != key) {
+                replaced.cancel();
+            }
+            return true;
+        } catch (NoSuchFileException | NotDirectoryException gone) {
+            return true;
+        } catch (IOException e) {
+            warnOfPolling(e);
+            return false;
+        }
+    }
+
+    private void releaseFolders() {
+        keys.entrySet().removeIf(watched -> {
+            boolean needed = groups.values().stream()
+                    .anyMatch(group ->
+                            group.survey != null && group.survey.folders().contains(watched.getKey()));
+            if (!needed) {
+                watched.getValue().cancel();
+            }
+            return !needed;
+        });
+    }
+
+    private void await() throws InterruptedException {
+        long nanos = Long.MAX_VALUE;
+        for (Group group : groups.values()) {
+            nanos = group.dueNanos == null ? nanos : Math.min(nanos, group.dueNanos - System.nanoTime());
+        }
+        if (service == null) {
+            TimeUnit.NANOSECONDS.sleep(nanos);
+            return;
+        }
+        WatchKey key = nanos == Long.MAX_VALUE ? service.take() : service.poll(nanos, TimeUnit.NANOSECONDS);
+        if (key == null) {
+            return;
+        }
+        Path folder = (Path) key.watchable();
+        List<WatchEvent<?>> events = key.pollEvents();
+        boolean gone = !key.reset();
+        for (Group group : groups.values()) {
+            Survey survey = group.survey;
+            if (survey != null
+                    && survey.folders().contains(folder)
+                    && (gone || events.stream().anyMatch(event -> concerns(survey, folder, event)))) {
+                group.dueNanos = System.nanoTime() + QUIET_NANOS;
+            }
+        }
+    }
+
+    /** An event with no name says that others were lost. */
+    private static boolean concerns(Survey survey, Path folder, WatchEvent<?> event) {
+        return event.context() == null
+                || survey.concerns(folder, event.context().toString());
+    }
+
+    private void warnOfPolling(IOException cause) {
+        warnOnce("cannot watch a folder (" + Disk.reason(cause) + "); looking for changes every 2 s instead");
+    }
+
+    private void warnOnce(String text) {
+        if (warned.add(text)) {
+            listener.warn(text);
+        }
+    }
+}

@@ -1,0 +1,53 @@
+package dev.mcpkeep.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.wire.Json;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Instant;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** {@code MCP_POOLING_TRACE_DIR}: a JSON line for each step of a save, with its time and nothing of the content. */
+public final class SaveTrace {
+    private static final long MAX_BYTES = 5 << 20;
+
+    private final @Nullable Path file;
+    private final String save;
+    private final long startedNanos = System.nanoTime();
+
+    /** With no folder nothing is recorded. */
+    public SaveTrace(@Nullable Path folder, String save) {
+        this.file = folder == null
+                ? null
+                : folder.resolve("pooling-" + ProcessHandle.current().pid() + ".jsonl");
+        this.save = save;
+    }
+
+    /** It blocks. A file that has reached its bound starts again. */
+    public void record(String step) {
+        if (file == null) {
+            return;
+        }
+        ObjectNode line = Json.object()
+                .put("at", Instant.now().toString())
+                .put("save", save)
+                .put("step", step.toLowerCase(Locale.ROOT).replace('_', '-'))
+                .put("elapsedMs", (System.nanoTime() - startedNanos) / 1000 / 1000.0);
+        try {
+            PrivateFiles.createFolder(PrivateFiles.folderOf(file));
+            try (FileChannel channel = PrivateFiles.open(file, StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
+                if (channel.size() > MAX_BYTES) {
+                    channel.truncate(0);
+                }
+                PrivateFiles.writeAll(channel, (Json.text(line) + "\n").getBytes(UTF_8));
+            }
+        } catch (IOException unwritable) {
+            // A trace must never be what fails a save.
+        }
+    }
+}
