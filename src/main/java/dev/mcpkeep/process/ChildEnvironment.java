@@ -9,6 +9,8 @@ final class ChildEnvironment {
     /** Names the tree. Descendants inherit it, which finds those whose parent has exited. */
     static final String MARKER = "MCPKEEP_TREE";
 
+    static final String DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
+
     /** The launcher keeps the user's value of a variable under this prefix when it sets another for the JVM. */
     private static final String SAVED = "MCPKEEP_SAVED_";
 
@@ -28,7 +30,10 @@ final class ChildEnvironment {
         });
         command.unset().forEach(name -> variables.remove(encode.apply(name)));
         variables.computeIfPresent("PWD", (_, _) -> encode.apply(command.cwd()));
-        command.env().forEach((name, value) -> variables.put(encode.apply(name), encode.apply(value)));
+        String path = variables.getOrDefault("PATH", DEFAULT_PATH);
+        command.env()
+                .forEach((name, value) ->
+                        variables.put(encode.apply(name), encode.apply(value).replace(Processes.INHERITED_PATH, path)));
     }
 
     /** The marker among variables that each end with a NUL; empty if there is none. */

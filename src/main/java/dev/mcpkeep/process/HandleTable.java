@@ -13,14 +13,14 @@ abstract class HandleTable implements ProcessTable {
             long start = start(process);
             if (start != 0 && !isZombie(process.pid())) {
                 long parent = process.parent().map(ProcessHandle::pid).orElse(0L);
-                entries.add(new Entry(new Id(process.pid(), start), parent, sessionOf(process.pid())));
+                entries.add(new Entry(new Identity(process.pid(), start), parent, sessionOf(process.pid())));
             }
         });
         return entries;
     }
 
     @Override
-    public boolean isRunning(Id process) {
+    public boolean isRunning(Identity process) {
         return process.start() != 0 && startOf(process.pid()) == process.start() && !isZombie(process.pid());
     }
 

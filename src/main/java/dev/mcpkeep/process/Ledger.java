@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.config.Disk;
-import dev.mcpkeep.process.ProcessTable.Id;
+import dev.mcpkeep.process.ProcessTable.Identity;
 import dev.mcpkeep.store.StateFile;
 import dev.mcpkeep.wire.Json;
 import java.io.IOException;
@@ -20,7 +20,7 @@ final class Ledger {
     private final Path folder;
     private final ProcessTable table;
     private final BiConsumer<String, String> log;
-    private final Id self;
+    private final Identity self;
     private final String epoch;
     private volatile boolean failing;
 
@@ -29,7 +29,7 @@ final class Ledger {
         this.table = table;
         this.log = log;
         long pid = ProcessHandle.current().pid();
-        this.self = new Id(pid, table.startOf(pid));
+        this.self = new Identity(pid, table.startOf(pid));
         this.epoch = table.epoch();
     }
 
@@ -84,7 +84,7 @@ final class Ledger {
 
     /** A command that runs beside the daemon, or the daemon whose state folder this one is a copy of. */
     private boolean hasOtherOwner(ObjectNode entry) {
-        Id owner = id(entry, "owner");
+        Identity owner = id(entry, "owner");
         return owner.pid() > 0 && !owner.equals(self) && table.isRunning(owner);
     }
 
@@ -94,8 +94,8 @@ final class Ledger {
         return new Tree(entry.path("server").asText(), marker, id(entry, "root"), keepChildren);
     }
 
-    private Id id(ObjectNode entry, String key) {
-        Id id = new Id(
+    private Identity id(ObjectNode entry, String key) {
+        Identity id = new Identity(
                 entry.path(key).path("pid").asLong(),
                 entry.path(key).path("start").asLong());
         return id.pid() > 0 && entry.path("boot").asText().equals(epoch) ? id : Tree.NO_ROOT;

@@ -34,7 +34,7 @@ final class LinuxTable implements ProcessTable {
                 long pid = Long.parseLong(name);
                 String[] stat = stat(pid);
                 if (stat.length > START && isAlive(stat)) {
-                    Id id = new Id(pid, Long.parseLong(stat[START]));
+                    Identity id = new Identity(pid, Long.parseLong(stat[START]));
                     entries.add(new Entry(id, Long.parseLong(stat[PARENT]), Long.parseLong(stat[SESSION])));
                 }
             }
@@ -58,7 +58,7 @@ final class LinuxTable implements ProcessTable {
     }
 
     @Override
-    public boolean isRunning(Id process) {
+    public boolean isRunning(Identity process) {
         String[] stat = stat(process.pid());
         return stat.length > START && isAlive(stat) && Long.parseLong(stat[START]) == process.start();
     }

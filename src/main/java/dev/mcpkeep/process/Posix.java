@@ -32,7 +32,7 @@ import java.util.stream.Stream;
  * they are, whatever the JVM's locale: a "raw" string here holds one byte in each character.
  */
 final class Posix implements Platform {
-    private static final String DEFAULT_PATH = "/usr/local/bin:/usr/bin:/bin";
+
     private static final int EXISTS = 0;
     private static final int EXECUTABLE = 1;
     private static final int ENOENT = 2;
@@ -71,7 +71,7 @@ final class Posix implements Platform {
         if (!allows(cwd + "/.", EXECUTABLE)) {
             throw StartErrors.noFolder(command.cwd());
         }
-        String path = environment.getOrDefault("PATH", DEFAULT_PATH);
+        String path = environment.getOrDefault("PATH", ChildEnvironment.DEFAULT_PATH);
         List<String> candidates = (program.contains("/")
                         ? Stream.of(program)
                         : Stream.of(path.split(":", -1))
@@ -148,7 +148,7 @@ final class Posix implements Platform {
             ours.add(PosixPipe.reading(stderr[0]));
             long pid = execute(arena, file, command, environment, new int[] {stdin[0], stdout[1], stderr[1]});
             // Until the reaper knows the pid, nothing else can take it.
-            ProcessTable.Id id = new ProcessTable.Id(pid, table.startOf(pid));
+            ProcessTable.Identity id = new ProcessTable.Identity(pid, table.startOf(pid));
             Child child = new Child(id, ours.get(0), ours.get(1), ours.get(2), REAPER.watch(pid));
             ours.clear();
             return child;

@@ -66,6 +66,7 @@ public final class ProcessLinks implements Links {
                 command.unset(),
                 place.apply(command.cwd()),
                 command.keepChildren().stream().map(place).toList(),
-                command.sharesPackageCache());
+                command.sharesPackageCache(),
+                command.withheld());
     }
 }

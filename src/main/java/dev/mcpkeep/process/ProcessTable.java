@@ -6,10 +6,10 @@ import java.util.List;
 /** The machine's processes. One that ends while it is being read gives empty answers, never an error. */
 interface ProcessTable {
     /** One process for all time: a pid is reused, but not with the same start. */
-    record Id(long pid, long start) {}
+    record Identity(long pid, long start) {}
 
     /** {@code session} is 0 where the system has no sessions. */
-    record Entry(Id id, long parent, long session) {}
+    record Entry(Identity id, long parent, long session) {}
 
     /** Every running process. Zombies are not running. */
     List<Entry> list() throws IOException;
@@ -17,7 +17,7 @@ interface ProcessTable {
     /** When the process or zombie that has this pid started, in the table's own unit; 0 if there is none. */
     long startOf(long pid);
 
-    boolean isRunning(Id process);
+    boolean isRunning(Identity process);
 
     /** The marker of the tree in which the process was started; empty if it has none. */
     String markerOf(long pid);

@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Owns every process tree that this program starts. Safe on any thread. */
 public final class Processes implements AutoCloseable {
+    /** In a command's PATH, stands for the inherited one, which so stays out of the command's identity. */
+    public static final String INHERITED_PATH = "\0PATH\0";
+
     private static final long LEFTOVER_WAIT_MS = 5000;
     private static final long CLOSE_WAIT_MS = 6000;
 
@@ -145,7 +148,7 @@ public final class Processes implements AutoCloseable {
                         command.env().keySet(),
                         command.env().values())
                 .flatMap(Collection::stream)
-                .anyMatch(text -> text.indexOf('\0') >= 0);
+                .anyMatch(text -> text.replace(INHERITED_PATH, "").indexOf('\0') >= 0);
     }
 
     /** Unique, but no secret. */

@@ -1,6 +1,6 @@
 package dev.mcpkeep.process;
 
-import dev.mcpkeep.process.ProcessTable.Id;
+import dev.mcpkeep.process.ProcessTable.Identity;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -117,7 +117,7 @@ final class Stopper {
         }
 
         void advance(Snapshot now) {
-            List<Id> left = tree.toEnd(now);
+            List<Identity> left = tree.toEnd(now);
             begin();
             // A process that forks and exits while the table is being read can hide its child from one reading.
             boolean gone = left.isEmpty() && rootExit.isDone();
@@ -134,7 +134,7 @@ final class Stopper {
             seemedGone = gone;
         }
 
-        private void escalate(List<Id> left) {
+        private void escalate(List<Identity> left) {
             if (stage == Stage.STDIN_CLOSED && !rootExit.isDone() && inStageMs() < grace.afterEofMs()) {
                 dueMs = stageSinceMs + grace.afterEofMs();
             } else if (stage == Stage.STDIN_CLOSED) {
@@ -147,7 +147,7 @@ final class Stopper {
                     enter(Stage.KILLING);
                 }
                 signal(left, true);
-                retry("still running: " + left.stream().map(Id::pid).toList());
+                retry("still running: " + left.stream().map(Identity::pid).toList());
             }
         }
 
@@ -159,8 +159,8 @@ final class Stopper {
             dueMs = Monitors.nowMs() + pauseMs();
         }
 
-        private void signal(List<Id> processes, boolean force) {
-            for (Id process : processes) {
+        private void signal(List<Identity> processes, boolean force) {
+            for (Identity process : processes) {
                 if (table.isRunning(process)) {
                     table.signal(process.pid(), force);
                 }

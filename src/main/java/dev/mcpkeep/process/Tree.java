@@ -2,7 +2,7 @@ package dev.mcpkeep.process;
 
 import dev.mcpkeep.config.Glob;
 import dev.mcpkeep.process.ProcessTable.Entry;
-import dev.mcpkeep.process.ProcessTable.Id;
+import dev.mcpkeep.process.ProcessTable.Identity;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -12,22 +12,22 @@ import java.util.function.Predicate;
 /** A server's process and all that it started. Safe on any thread. */
 final class Tree {
     /** The root of a tree whose spawn was not recorded. */
-    static final Id NO_ROOT = new Id(-1, 0);
+    static final Identity NO_ROOT = new Identity(-1, 0);
 
     /** For so long after the root's exit, its pid is taken not to have been reused and given up again. */
     private static final long SESSION_TRUST_MS = 5000;
 
     final String server;
     final String marker;
-    final Id root;
+    final Identity root;
     final List<String> keepChildren;
 
-    private final Set<Id> known = new HashSet<>();
-    private final Set<Id> kept = new HashSet<>();
+    private final Set<Identity> known = new HashSet<>();
+    private final Set<Identity> kept = new HashSet<>();
     private long sessionTrustedUntilMs = Long.MIN_VALUE;
     private boolean sparesDetached;
 
-    Tree(String server, String marker, Id root, List<String> keepChildren) {
+    Tree(String server, String marker, Identity root, List<String> keepChildren) {
         this.server = server;
         this.marker = marker;
         this.root = root;
@@ -71,7 +71,7 @@ final class Tree {
     }
 
     /** The members that a stop must end: all but the kept workers and their descendants. */
-    synchronized List<Id> toEnd(Snapshot now) {
+    synchronized List<Identity> toEnd(Snapshot now) {
         Set<Entry> members = members(now);
         now.withDescendants(members, entry -> !entry.id().equals(root) && isKept(entry, now))
                 .forEach(entry -> kept.add(entry.id()));

@@ -56,7 +56,7 @@ final class Windows implements Platform {
 
     static Child adopt(Process process, ProcessTable table) throws IOException {
         return new Child(
-                new ProcessTable.Id(process.pid(), table.startOf(process.pid())),
+                new ProcessTable.Identity(process.pid(), table.startOf(process.pid())),
                 PumpedPipe.writing(process.getOutputStream()),
                 PumpedPipe.reading(process.getInputStream()),
                 PumpedPipe.reading(process.getErrorStream()),
