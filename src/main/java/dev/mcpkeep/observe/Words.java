@@ -13,9 +13,14 @@ public final class Words {
         return constant.name().toLowerCase(Locale.ROOT).replace('_', '-');
     }
 
+    /** {@code 1 server}, {@code 2 servers}. */
+    public static String counted(long count, String noun) {
+        return count + " " + noun + (count == 1 ? "" : "s");
+    }
+
     /** A name as it must be typed in a suggested command. */
     public static String shellWord(String name) {
-        return name.matches("[\\p{L}\\p{N}._@+-]+") ? name : "'" + name.replace("'", "'\\''") + "'";
+        return name.matches("[\\p{L}\\p{N}._@+/-]+") ? name : "'" + name.replace("'", "'\\''") + "'";
     }
 
     static BigDecimal millis(long micros) {

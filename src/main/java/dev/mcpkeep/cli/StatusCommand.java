@@ -1,0 +1,140 @@
+package dev.mcpkeep.cli;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mcpkeep.hosts.Wiring;
+import dev.mcpkeep.observe.Words;
+import dev.mcpkeep.service.Installation;
+import dev.mcpkeep.service.Instance;
+import dev.mcpkeep.service.Presence;
+import dev.mcpkeep.wire.Json;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+/** One look at the daemon. */
+@Command(
+        description = "Show whether the daemon runs, and how each server is doing.",
+        footer = {
+            "",
+            "Exits with 1 if the daemon does not answer.",
+            "",
+            "Example:",
+            "  mcpkeep status --json | jq '.servers[].problem'"
+        })
+public final class StatusCommand implements Callable<Integer> {
+    @Mixin
+    DaemonOptions daemon = new DaemonOptions();
+
+    @Mixin
+    JsonOption json = new JsonOption();
+
+    @Override
+    public Integer call() {
+        DaemonClient client = daemon.client();
+        Instance instance = client.instance();
+        Optional<String> installed = new Installation(instance.home()).version();
+        Presence presence = client.probe();
+        if (!(presence instanceof Presence.Up)) {
+            reportDown(presence, instance, installed);
+            return 1;
+        }
+        JsonNode status = client.get("/api/status");
+        if (json.given()) {
+            Out.json(status);
+            return 0;
+        }
+        printDaemon(status, installed);
+        printEditors(instance);
+        printServers(Cells.servers(status));
+        return 0;
+    }
+
+    private void reportDown(Presence presence, Instance instance, Optional<String> installed) {
+        String why = switch (presence) {
+            case Presence.Foreign foreign -> "the port belongs to " + foreign.what() + "; name mcpkeep's with --port";
+            case Presence.Silent _ -> "the port is open but nothing answers; see: mcpkeep logs";
+            case Presence.Down _, Presence.Up _ -> "mcpkeep is not running; start it with: mcpkeep start";
+        };
+        if (json.given()) {
+            Out.json(Json.object()
+                    .put("ok", false)
+                    .put("port", instance.port())
+                    .put("installedVersion", installed.orElse(null))
+                    .put("error", why));
+        } else {
+            Out.bad("bridge DOWN on :" + instance.port());
+            installed.ifPresent(version -> Out.note("version " + version + " is installed"));
+            printEditors(instance);
+        }
+        Out.error(why);
+    }
+
+    private static void printDaemon(JsonNode status, Optional<String> installed) {
+        String running = status.path("version").asText();
+        Out.ok("bridge UP on :" + status.path("port").asInt() + ", mcpkeep " + running + ", pid "
+                + status.path("pid").asLong() + ", up " + Cells.span(status.path("uptimeSec")));
+        if (installed.isPresent() && !installed.get().equals(running)) {
+            Out.warn("version " + installed.get() + " is installed, but " + running
+                    + " is running; run: mcpkeep restart");
+        } else {
+            installed.ifPresent(version -> Out.note("version " + version + " is installed"));
+        }
+        JsonNode rejection = status.path("config").path("error");
+        if (rejection.isTextual()) {
+            Out.bad("the config was rejected, and the last good one goes on: " + Cells.indented(rejection.asText()));
+        }
+        if (status.path("stateError").isTextual()) {
+            Out.warn(status.path("stateError").asText());
+        }
+        long stale = status.path("restart").path("staleClients").asLong();
+        if (stale > 0) {
+            Out.warn(Words.counted(stale, "client")
+                    + " did not return after the restart; if an editor's tools fail, reload its window");
+        }
+        Out.note(Cells.totals(status));
+    }
+
+    private static void printEditors(Instance instance) {
+        try {
+            String wired = new Wiring(instance.home())
+                    .wired().stream().map(host -> host.label()).collect(Collectors.joining(", "));
+            Out.note(wired.isEmpty() ? "no editor is wired; run: mcpkeep init" : "editors: " + wired);
+        } catch (IOException e) {
+            Out.warn("editors: " + e.getMessage());
+        }
+    }
+
+    private static void printServers(List<JsonNode> servers) {
+        if (servers.isEmpty()) {
+            return;
+        }
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(List.of("SERVER", "STATE", "HEALTH", "MODE", "SESS", "CALLS", "ERRORS", "P95", "MEMORY"));
+        servers.forEach(server -> rows.add(List.of(
+                server.path("name").asText(),
+                Cells.state(server),
+                Cells.health(server),
+                server.path("sharing").asText(),
+                server.path("sessions").asText(),
+                server.path("calls").path("total").asText(),
+                server.path("calls").path("errors").asText(),
+                Cells.millis(server.path("latency").path("p95Ms")),
+                Cells.bytes(server.path("usage").path("memoryBytes")))));
+        Out.line("");
+        Out.table(rows);
+        for (JsonNode server : servers) {
+            JsonNode problem = server.path("problem");
+            if (problem.isObject()) {
+                Out.line("");
+                Out.bad(server.path("name").asText() + ": "
+                        + Cells.indented(problem.path("cause").asText()));
+                Out.line("  → " + problem.path("remedy").asText());
+            }
+        }
+    }
+}

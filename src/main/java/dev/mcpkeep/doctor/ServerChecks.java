@@ -1,0 +1,143 @@
+package dev.mcpkeep.doctor;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mcpkeep.config.Auth;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.process.Processes;
+import dev.mcpkeep.wire.Json;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Whether a server's definition can work on this machine. */
+final class ServerChecks {
+    private static final Pattern LOOKS_LIKE_A_PATH =
+            Pattern.compile("(?!-|@|\\w+://)(\\.\\.?[/\\\\].*|\\S*\\.(js|mjs|cjs|ts|py|ps1|sh|rb|jar))");
+
+    private final Map<String, String> environment;
+    private final @Nullable String servicePath;
+
+    /** {@code servicePath} is the PATH that the daemon is started with, if one has been saved. */
+    ServerChecks(Map<String, String> environment, @Nullable String servicePath) {
+        this.environment = environment;
+        this.servicePath = servicePath;
+    }
+
+    /** Empty if nothing is wrong. */
+    List<Finding> faultsOf(ServerDef server) {
+        return switch (server.target()) {
+            case Target.Command command -> ofCommand(server, command);
+            case Target.Remote remote -> ofRemote(server.name(), remote);
+            case Target.Unusable unusable ->
+                List.of(Finding.bad(server.name(), unusable.reason(), "Mend its entry in servers.json."));
+            case Target.Merged _ -> List.of();
+        };
+    }
+
+    private List<Finding> ofCommand(ServerDef server, Target.Command command) {
+        String name = server.name();
+        boolean inProject = command.cwd().contains(Target.PROJECT);
+        if (command.program().contains(Target.PROJECT)
+                || (inProject && command.program().startsWith("."))) {
+            return List.of();
+        }
+        String cwd = inProject ? System.getProperty("java.io.tmpdir") : command.cwd();
+        String missing = whyNotFound(command, cwd, null);
+        if (missing != null) {
+            return List.of(
+                    Finding.bad(name, missing, "Install the program, or mend `command` and `cwd` in servers.json."));
+        }
+        List<Finding> faults = new ArrayList<>();
+        if (servicePath != null && whyNotFound(command, cwd, servicePath) != null) {
+            faults.add(Finding.bad(
+                    name,
+                    command.program() + " is on this PATH, but not on the one that the service starts with",
+                    "Run `mcpkeep restart` from this shell, which saves its PATH, or give `command` as a full path."));
+        }
+        if (!inProject) {
+            boolean hasCwd = Json.parse(server.source()).has("cwd");
+            command.args()
+                    .forEach(argument ->
+                            ofArgument(name, command, argument, hasCwd).ifPresent(faults::add));
+        }
+        return faults;
+    }
+
+    private static @Nullable String whyNotFound(Target.Command command, String cwd, @Nullable String inheritedPath) {
+        Map<String, String> env = new HashMap<>(command.env());
+        if (inheritedPath != null) {
+            env.putIfAbsent("PATH", inheritedPath);
+        }
+        try {
+            Processes.locate(
+                    new Target.Command(command.program(), List.of(), env, command.unset(), cwd, List.of(), false));
+            return null;
+        } catch (IOException e) {
+            return e.getMessage();
+        }
+    }
+
+    private static Optional<Finding> ofArgument(String name, Target.Command command, String argument, boolean hasCwd) {
+        // A package runner's "chart.js" is a package.
+        boolean mayBeAPackage = command.sharesPackageCache() && !argument.matches("[./].*");
+        if (mayBeAPackage || !LOOKS_LIKE_A_PATH.matcher(argument).matches()) {
+            return Optional.empty();
+        }
+        try {
+            Path file = Path.of(command.cwd()).resolve(argument).normalize();
+            if (!Files.exists(file)) {
+                return Optional.of(
+                        Finding.bad(name, file + " does not exist", "Mend that path in `args`, or set `cwd`."));
+            }
+            return hasCwd || Path.of(argument).isAbsolute()
+                    ? Optional.empty()
+                    : Optional.of(Finding.warn(
+                            name,
+                            argument + " is found only because the server starts in " + command.cwd(),
+                            "Set `cwd`, or make the path absolute."));
+        } catch (InvalidPathException noPathAfterAll) {
+            return Optional.empty();
+        }
+    }
+
+    private List<Finding> ofRemote(String name, Target.Remote remote) {
+        List<Finding> faults = new ArrayList<>();
+        if (remote.caFile() != null && !new File(remote.caFile()).canRead()) {
+            faults.add(Finding.bad(name, "cannot read " + remote.caFile(), "Mend `caFile` in servers.json."));
+        }
+        if (remote.auth() instanceof Auth.Env env
+                && environment.getOrDefault(env.variable(), "").isBlank()) {
+            faults.add(Finding.bad(
+                    name,
+                    "its credential is the variable " + env.variable() + ", which is not set",
+                    "Set it in your shell, then run `mcpkeep restart` there."));
+        }
+        return faults;
+    }
+
+    static Finding withNoFault(ServerDef server) {
+        String name = server.name();
+        if (!(server.target() instanceof Target.Remote remote)) {
+            return Finding.ok(name, "its command and paths exist");
+        }
+        JsonNode written = Json.parse(server.source());
+        if (remote.advert() == null && Stream.of("auth", "audience", "headers").noneMatch(written::has)) {
+            return Finding.warn(
+                    name,
+                    "it has no credential, so if it wants one, each editor signs in on its own",
+                    "To sign in once for all, set `\"auth\": {\"type\": \"oauth\"}`; if it is as you want it, `\"auth\": {\"type\": \"none\"}`.");
+        }
+        return Finding.ok(name, "its definition is complete");
+    }
+}

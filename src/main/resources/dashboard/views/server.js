@@ -1,0 +1,64 @@
+// One server's page.
+import { h } from '../lib/dom.js';
+import { NONE, bytes, count, millis, plural } from '../lib/format.js';
+import { href } from '../lib/route.js';
+import { Badge, Card, Empty, Stat } from '../parts/basics.js';
+import { Log } from '../parts/log.js';
+import { Command, Problem, Restart, ServerState, SignIn } from '../parts/server-state.js';
+import { Activity } from './activity.js';
+import { Rollouts } from './rollouts.js';
+import { Tools } from './tools.js';
+
+const TABS = [
+  { path: '', title: 'Tools', view: Tools },
+  { path: 'activity', title: 'Activity', view: Activity },
+  { path: 'log', title: 'Log', view: ({ server }) => h(Log, { server: server.name }) },
+  { path: 'rollouts', title: 'Rollouts', view: Rollouts },
+];
+
+function Actions({ server }) {
+  if (server.disabled) return h(Command, { server, verb: 'enable', done: 'is enabled', class: 'primary' }, 'Enable');
+  return [
+    h(SignIn, { server }),
+    h(Restart, { server }),
+    h(Command, { server, verb: 'rollback', done: 'is going back to its previous generation' }, 'Roll back'),
+    h(Command, { server, verb: 'disable', done: 'is disabled', class: 'danger' }, 'Disable'),
+  ];
+}
+
+function Figures({ server: { sessions, dormantSessions, calls, latency, usage, generation, rollout } }) {
+  const cpu = usage?.cpuPercent == null ? '' : `, ${usage.cpuPercent}% CPU`;
+  return h(
+    'dl.stats',
+    h(Stat, { label: 'Clients', value: count(sessions) }, `${dormantSessions} more can resume`),
+    h(Stat, { label: 'Calls', value: count(calls.total) }, `${calls.running} running, ${calls.queued} queued`),
+    h(Stat, { label: 'Errors', value: count(calls.errors), tone: calls.errors > 0 && 'bad' }, `${count(calls.refused)} refused`),
+    h(Stat, { label: 'Median latency', value: millis(latency?.p50Ms) }, latency ? `p95 ${millis(latency.p95Ms)}` : 'no calls yet'),
+    h(Stat, { label: 'Memory', value: usage ? bytes(usage.memoryBytes) : NONE }, usage ? plural(usage.processes, 'process', 'processes') + cpu : 'no process'),
+    h(Stat, { label: 'Generation', value: generation }, rollout.stage, rollout.version && `, ${rollout.version}`),
+  );
+}
+
+export function Server({ status, rest: [name, path = ''] }) {
+  const server = status.servers.find((each) => each.name === name);
+  if (!server) {
+    return h(Card, h(Empty, { title: `No server is named ${name}` }, h('a', { href: href() }, 'Back to the overview')));
+  }
+  const current = TABS.find((tab) => tab.path === path) ?? TABS[0];
+  const link = (tab) => h('a', { href: href('servers', name, tab.path), 'aria-current': tab === current ? 'page' : undefined }, tab.title);
+  return [
+    h(
+      'div.heading',
+      h(
+        'div',
+        h('div.title', h('h1', name), h(ServerState, { server }), h('span', h(Badge, server.sharing), h(Badge, server.type))),
+        !server.problem && server.reason && h('p.muted', server.reason),
+      ),
+      h('div.actions', h(Actions, { server })),
+    ),
+    server.problem && h(Problem, { server }),
+    h(Figures, { server }),
+    h('nav.tabs.under', { 'aria-label': 'This server' }, TABS.map(link)),
+    h(current.view, { server, status }),
+  ];
+}
