@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A request's target, split and decoded. The path has at least one segment, which is empty for {@code /}. */
-record Address(String uri, String path, List<String> segments, Map<String, String> rawQuery) {
+record Address(String uri, String path, List<String> segments, Map<String, String> parameters) {
     static final Address NONE = new Address("", "", List.of(""), Map.of());
 
     /** Gives null if it is no path, or has a broken escape. */
@@ -42,17 +42,14 @@ record Address(String uri, String path, List<String> segments, Map<String, Strin
         for (String pair : query.split("&")) {
             int equals = pair.indexOf('=');
             String value = equals < 0 ? "" : pair.substring(equals + 1);
-            // Decoded here only so that a broken escape refuses the request.
-            String _ = decode(value);
-            values.putIfAbsent(decode(equals < 0 ? pair : pair.substring(0, equals)), value);
+            values.putIfAbsent(decode(equals < 0 ? pair : pair.substring(0, equals)), decode(value));
         }
         return values;
     }
 
     @Nullable
     String query(String name) {
-        String value = rawQuery.get(name);
-        return value == null ? null : decode(value);
+        return parameters.get(name);
     }
 
     /** A list with commas between its items. An escaped comma is one too, as form encoders escape them all. */

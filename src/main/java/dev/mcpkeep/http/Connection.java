@@ -8,6 +8,7 @@ import dev.mcpkeep.wire.Codes;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.handler.codec.PrematureChannelClosureException;
 import io.netty.handler.codec.TooLongFrameException;
 import io.netty.handler.codec.http.HttpContent;
 import io.netty.handler.codec.http.HttpObject;
@@ -221,6 +222,9 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     private void fail(Throwable fault) {
         shared.log.error("a request to " + address.path() + " failed", fault);
+        if (call != null) {
+            call.reclaimBody();
+        }
         refuseAndClose(500, "mcpkeep failed on this request. Its log has the cause: run `mcpkeep logs`.");
     }
 
@@ -228,10 +232,6 @@ final class Connection extends ChannelInboundHandlerAdapter {
         state = State.CLOSING;
         shared.bodies.start(this);
         output.closeWhenSent();
-    }
-
-    void idleTooLong() {
-        closeWhenSent();
     }
 
     void bodyTooSlow() {
@@ -287,8 +287,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-        if (!(cause instanceof IOException
-                || cause instanceof io.netty.handler.codec.PrematureChannelClosureException)) {
+        if (!(cause instanceof IOException || cause instanceof PrematureChannelClosureException)) {
             shared.log.error("a connection failed", cause);
         }
         output.close();

@@ -37,7 +37,7 @@ final class Connections {
     Connections(Clock clock, ByteBudget budget, Log log) {
         this.log = log;
         this.backlogs = new Backlogs(clock, budget, log);
-        this.idle = new Timeouts<>(clock, IDLE_MS, Connection::idleTooLong);
+        this.idle = new Timeouts<>(clock, IDLE_MS, Connection::closeWhenSent);
         this.bodies = new Timeouts<>(clock, BODY_WAIT_MS, Connection::bodyTooSlow);
         this.keepAlives = new Timeouts<>(clock, KEEP_ALIVE_MS, SseStream::keepAlive);
     }

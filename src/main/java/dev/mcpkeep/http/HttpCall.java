@@ -30,6 +30,7 @@ final class HttpCall {
     private @Nullable Body body;
     private @Nullable SseStream stream;
     private @Nullable Runnable onLeaving;
+    private boolean bodyTaken;
     private boolean mcp;
     private boolean open = true;
     private boolean closeAfterwards;
@@ -80,9 +81,14 @@ final class HttpCall {
 
     /** Keeps the body counted against the budget, beyond the answer, until the caller releases it. */
     Body takeBody() {
-        Body taken = requireNonNull(body);
-        body = null;
-        return taken;
+        bodyTaken = true;
+        return requireNonNull(body);
+    }
+
+    /** The handler threw, so whoever took the body may never release it. */
+    void reclaimBody() {
+        bodyTaken = false;
+        releaseBody();
     }
 
     /** Refusals are JSON-RPC errors from now on. */
@@ -181,6 +187,8 @@ final class HttpCall {
         }
         moreHeaders.append("cache-control: no-cache, no-transform\r\nx-accel-buffering: no\r\n");
         moreHeaders.append(chunked ? "transfer-encoding: chunked\r\n" : "");
+        // Such a stream lasts until the daemon stops, and its client must not then send a request down the same way.
+        closeAfterwards |= method().equals(HttpMethod.GET);
         sendHead(EVENTS_OK);
         if (method().equals(HttpMethod.HEAD)) {
             events.lost();
@@ -234,7 +242,7 @@ final class HttpCall {
     }
 
     private void releaseBody() {
-        if (body != null) {
+        if (body != null && !bodyTaken) {
             body.release();
             body = null;
         }

@@ -59,7 +59,11 @@ final class ModernTransport {
     }
 
     private void request(HttpCall call, Endpoint endpoint, Message request) {
-        boolean streams = McpHeaders.acceptsEvents(call) || request.method().equals("subscriptions/listen");
+        boolean listens = request.method().equals("subscriptions/listen");
+        boolean streams = listens || McpHeaders.acceptsEvents(call);
+        if (listens) {
+            call.closeAfterwards(true);
+        }
         Caller caller = McpHeaders.caller(call, guard, McpHeaders.params(call));
         call.onLeaving(endpoint.request(caller, request, new Answer(call, streams, holds.patient, PlainEvents::new)));
     }
