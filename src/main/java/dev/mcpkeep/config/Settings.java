@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param timeoutMs the default of the key {@code timeoutMs}
  * @param startupTimeoutMs the default of the key {@code startupTimeoutMs}
  * @param recycleMs the default of the key {@code recycleMinutes}
- * @param healthIntervalMs the default of the key {@code healthIntervalMinutes}; 0 for no probes
+ * @param healthIntervalMs how often a remote server is probed unless its entry says; 0 for never
  * @param tokenRefreshLeadMs 0 for no early renewal
  * @param logMaxBytes 0 for no log file
  * @param autoUpdate false if {@code MCPKEEP_AUTO_UPDATE} pins every version

@@ -48,6 +48,9 @@ final class Likeness {
         if (!made.owner().equals(wanted.owner())) {
             view.setOwner(wanted.owner());
         }
+        if (System.getProperty("os.name", "").equals("Linux")) {
+            LinuxAcl.set(copy, ownerOnly ? null : LinuxAcl.of(source));
+        }
         Set<PosixFilePermission> mode = new HashSet<>(wanted.permissions());
         if (ownerOnly) {
             mode.retainAll(PosixFilePermissions.fromString("rwx------"));

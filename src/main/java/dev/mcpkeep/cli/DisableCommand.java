@@ -1,0 +1,30 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.config.Edits;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Stop a server and refuse its calls, but keep its entry.",
+        footer = {"", "Example:", "  mcpkeep disable memory"})
+public final class DisableCommand implements Callable<Integer> {
+    @Mixin
+    DaemonOptions daemon = new DaemonOptions();
+
+    @Mixin
+    YesOption yes = new YesOption();
+
+    @Parameters(paramLabel = "NAME", description = "The server.")
+    String name = "";
+
+    @Override
+    public Integer call() throws IOException {
+        ServerEdit edit = new ServerEdit(daemon);
+        edit.save(document -> Edits.enable(document, name, false), "disabled " + name, name + " is disabled already");
+        edit.reload();
+        return 0;
+    }
+}

@@ -1,0 +1,33 @@
+package dev.mcpkeep.cli;
+
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        description = "Go back to what a server ran before its last replacement. servers.json is not changed.",
+        footer = {"", "Example:", "  mcpkeep rollback memory"})
+public final class RollbackCommand implements Callable<Integer> {
+    @Mixin
+    DaemonOptions daemon = new DaemonOptions();
+
+    @Mixin
+    YesOption yes = new YesOption();
+
+    @Parameters(paramLabel = "NAME", description = "The server.")
+    String name = "";
+
+    @Override
+    public Integer call() throws InterruptedException {
+        DaemonClient client = daemon.client();
+        Rollouts rollouts = new Rollouts(client);
+        client.post("/admin/servers/" + DaemonClient.encode(name) + "/rollback", null);
+        int exitCode = rollouts.awaitOutcome(List.of(name));
+        if (exitCode == 0) {
+            Out.ok("rolled back " + name + "; to try the newer one again: mcpkeep recycle " + name);
+        }
+        return exitCode;
+    }
+}

@@ -1,0 +1,71 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.config.ConfigException;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.config.Loader;
+import dev.mcpkeep.config.jsonc.Jsonc;
+import dev.mcpkeep.hosts.Report;
+import dev.mcpkeep.hosts.Wiring;
+import dev.mcpkeep.store.ConfigFile;
+import dev.mcpkeep.store.SaveException;
+import dev.mcpkeep.store.StateLock;
+import java.io.IOException;
+
+/** What the commands that edit {@code servers.json} share: the save, and telling the daemon if one runs. */
+final class ServerEdit {
+    private final DaemonOptions daemon;
+    private final Home home;
+
+    ServerEdit(DaemonOptions daemon) {
+        this.daemon = daemon;
+        this.home = Home.of(daemon.config);
+    }
+
+    Home home() {
+        return home;
+    }
+
+    /** Gives the document back if the daemon would take it. */
+    Jsonc valid(Jsonc document) throws ConfigException {
+        Loader.of(home).parse(document.bytes());
+        return document;
+    }
+
+    /** Saves the edit and prints {@code done}, or prints {@code already} if it changes nothing. */
+    void save(ConfigFile.Edit edit, String done, String already) {
+        try {
+            ConfigFile.Saved saved = new ConfigFile(home).edit(edit);
+            if (saved.changed()) {
+                Out.ok(done + " in " + home.config());
+            } else {
+                Out.note(already);
+            }
+            if (saved.warning() != null) {
+                Out.warn(saved.warning());
+            }
+        } catch (SaveException | ConfigException e) {
+            throw new CliException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    /** Has the daemon serve the file as it is now. Gives false if this config has no daemon. */
+    boolean reload() throws IOException {
+        if (StateLock.holder(home) == null) {
+            Out.note("the daemon is not running; this takes effect when it starts");
+            return false;
+        }
+        try {
+            daemon.client().post("/admin/reload?batch=skip", null);
+        } catch (CliException e) {
+            throw new CliException("the file is saved, but the daemon has not taken it: " + e.getMessage(), e);
+        }
+        return true;
+    }
+
+    /** Brings the wired editors in line with the server's entry, and gives the command's exit code. */
+    int updateEditors(String name) throws IOException {
+        Report report = new Wiring(home).update(name);
+        Reports.print(report);
+        return report.failed() ? 1 : 0;
+    }
+}
