@@ -85,8 +85,9 @@ final class FilePlanner {
     }
 
     private Optional<String> serverOf(Seen seen) {
-        boolean byName =
-                survey.request.has(Request.Option.CONFIG_WINS) && !seen.entry().ofProject();
+        boolean byName = survey.request.has(Request.Option.CONFIG_WINS)
+                && survey.request.wire().contains(file.host())
+                && !seen.entry().ofProject();
         return importer.serversOf(seen).stream()
                 .findFirst()
                 .or(() -> Optional.of(seen.entry().name()).filter(name -> byName && definitions.has(name)));

@@ -9,8 +9,12 @@ import static dev.mcpkeep.hosts.Host.Trait.MERGES_PROJECT_KEYS;
 import static dev.mcpkeep.hosts.Host.Trait.OAUTH_SWITCH;
 import static dev.mcpkeep.hosts.Host.Trait.STDIO_ONLY;
 
+import dev.mcpkeep.config.Environment;
+import dev.mcpkeep.config.Home;
 import dev.mcpkeep.hosts.Host.Project;
 import dev.mcpkeep.hosts.Variables.Syntax;
+import dev.mcpkeep.service.Os;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -90,6 +94,29 @@ public final class Hosts {
                 .findFirst();
     }
 
+    /** The editor that a file's name or its entries point to; none for a plain {@code servers.json}. */
+    public static Optional<Host> ownerOf(Path file) {
+        Path path = file.toAbsolutePath().normalize();
+        if (path.endsWith("servers.json")) {
+            return Optional.empty();
+        }
+        Machine machine = Machine.of(Environment.ofProcess(), Home.of(null).user());
+        Predicate<Host> byName = host -> host.userFiles(machine).contains(path)
+                || host.projectFiles.stream().anyMatch(path::endsWith);
+        return ALL.stream()
+                .filter(byName)
+                .findFirst()
+                .or(() -> ALL.stream().filter(host -> hasEntries(host, path)).findFirst());
+    }
+
+    private static boolean hasEntries(Host host, Path file) {
+        try {
+            return !HostFile.read(host, file, false).entries().isEmpty();
+        } catch (IOException otherFormat) {
+            return false;
+        }
+    }
+
     public static List<Host> installed(Machine machine) {
         return ALL.stream().filter(host -> host.isInstalled(machine)).toList();
     }
@@ -128,7 +155,7 @@ public final class Hosts {
     }
 
     private static List<Path> zedFiles(Machine machine) {
-        String folder = machine.os() == Machine.Os.WINDOWS ? "Zed" : "zed";
+        String folder = machine.os() == Os.WINDOWS ? "Zed" : "zed";
         return in(machine.unixStyleApps().resolve(folder), "settings.json");
     }
 }

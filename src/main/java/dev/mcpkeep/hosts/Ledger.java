@@ -117,6 +117,10 @@ final class Ledger {
         return name;
     }
 
+    boolean hasBackupOf(Wired wired) {
+        return wired.backup() == null || Files.exists(backups.resolve(wired.backup()));
+    }
+
     byte @Nullable [] backupOf(Wired wired) throws IOException {
         if (wired.backup() == null) {
             return null;

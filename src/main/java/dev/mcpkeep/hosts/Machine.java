@@ -1,5 +1,6 @@
 package dev.mcpkeep.hosts;
 
+import dev.mcpkeep.service.Os;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,16 +12,10 @@ import java.util.stream.Stream;
 
 /** The user's system, as far as it decides where editors keep their files. */
 public record Machine(Os os, Map<String, String> env, Path home, Path workingFolder) {
-    public enum Os {
-        LINUX,
-        MAC,
-        WINDOWS
-    }
 
     public static Machine of(Map<String, String> env, Path home) {
-        String name = System.getProperty("os.name", "");
-        Os os = name.startsWith("Windows") ? Os.WINDOWS : name.startsWith("Mac") ? Os.MAC : Os.LINUX;
-        return new Machine(os, env, home, Path.of("").toAbsolutePath());
+
+        return new Machine(Os.current(), env, home, Path.of("").toAbsolutePath());
     }
 
     /** The folder that a variable names, if it is set. */
@@ -50,7 +45,7 @@ public record Machine(Os os, Map<String, String> env, Path home, Path workingFol
 
     Optional<Path> onPath(String program) {
         List<String> endings = os == Os.WINDOWS ? List.of(".exe", ".cmd") : List.of("");
-        return Stream.of(env.getOrDefault("PATH", env.getOrDefault("Path", "")).split(File.pathSeparator))
+        return Stream.of(env.getOrDefault("PATH", "").split(File.pathSeparator))
                 .flatMap(folder -> endings.stream().map(ending -> new File(folder, program + ending)))
                 .filter(file -> file.isAbsolute() && file.isFile() && file.canExecute())
                 .map(File::toPath)

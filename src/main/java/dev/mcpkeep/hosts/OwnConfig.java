@@ -12,6 +12,8 @@ import dev.mcpkeep.config.ServerDef;
 import dev.mcpkeep.config.Target;
 import dev.mcpkeep.config.jsonc.Jsonc;
 import dev.mcpkeep.config.jsonc.JsoncException;
+import dev.mcpkeep.store.ConfigFile;
+import dev.mcpkeep.store.PrivateFiles;
 import dev.mcpkeep.store.SafeSave;
 import dev.mcpkeep.wire.Json;
 import java.io.IOException;
@@ -89,10 +91,14 @@ final class OwnConfig {
                 edited = edited.set(entries.pathOf(change.at().getFirst()), change.after());
             }
             loader.parse(edited.bytes());
-            SafeSave.of(home.config())
-                    .keepingPrevious(home.previousConfig())
-                    .closedToOthers()
-                    .replace(bytes, edited.bytes());
+            if (bytes == null) {
+                SafeSave.of(home.config()).replace(null, edited.bytes());
+            } else {
+                ConfigFile file = new ConfigFile(home);
+                file.check(bytes);
+                PrivateFiles.restrict(home.config());
+                file.replace(bytes, edited.bytes());
+            }
         } catch (JsoncException | ConfigException e) {
             throw new IOException(home.config() + " was not changed: " + e.getMessage(), e);
         }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.service.Instance;
+import dev.mcpkeep.service.Os;
 import dev.mcpkeep.service.Presence;
 import dev.mcpkeep.wire.Json;
 import java.io.IOException;
@@ -29,7 +30,7 @@ final class PacemakerService {
     }
 
     static Path autostartFolder(Machine machine) {
-        return machine.home().resolve(machine.os() == Machine.Os.MAC ? "Library/LaunchAgents" : ".config/systemd/user");
+        return machine.home().resolve(machine.os() == Os.MAC ? "Library/LaunchAgents" : ".config/systemd/user");
     }
 
     /** What there is to stop: {@code running} ports, and the {@code autostart} entries that are enabled. */
@@ -99,7 +100,7 @@ final class PacemakerService {
     }
 
     private Stream<String> autostartEntries(Pacemaker pacemaker) {
-        if (machine.os() == Machine.Os.WINDOWS) {
+        if (machine.os() == Os.WINDOWS) {
             return pacemaker.ports().stream().map(port -> "McpPacemaker-" + port);
         }
         return Machine.children(autostartFolder(machine)).stream()

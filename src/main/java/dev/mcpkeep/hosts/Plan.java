@@ -2,6 +2,7 @@ package dev.mcpkeep.hosts;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.config.ServerNames;
+import dev.mcpkeep.wire.Json;
 import java.io.IOException;
 import java.util.Collections;
 import java.util.HashMap;
@@ -93,6 +94,13 @@ public final class Plan {
     /** The names of the servers that are new to {@code servers.json} or change there. */
     public List<String> imported() {
         return configChanges().stream().map(change -> change.at().getFirst()).toList();
+    }
+
+    /** Whether one of those takes a value from the daemon's environment. */
+    public boolean importsVariables() {
+        return configChanges().stream()
+                .anyMatch(change ->
+                        Json.text(change.after()).matches("(?s).*(?<!\\$)\\$\\{(?!workspaceFolder}|userHome}).*"));
     }
 
     /** The servers that will be there, but for those that are switched off there or in every editor that has them. */

@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Writes editors' files, and keeps the ledger true to them whatever fails or whoever writes meanwhile. */
@@ -117,7 +118,11 @@ final class Rewriter {
     void restore(Host host, Wired wired, String token, Report report) throws IOException {
         untilUndisturbed(() -> {
             HostFile now = HostFile.read(host, wired.path(), wired.committed());
-            byte[] without = Unwiring.of(now, wired, ledger.backupOf(wired));
+            boolean undoneByHand =
+                    now.entries().stream().noneMatch(entry -> Link.of(entry.value(), Set.of(wired.port())) != null);
+            byte[] without = undoneByHand && !ledger.hasBackupOf(wired)
+                    ? now.bytes()
+                    : Unwiring.of(now, wired, ledger.backupOf(wired));
             SafeSave save = SafeSave.of(wired.path()).reporting(steps);
             if (without == null && now.bytes() != null) {
                 save.check(now.bytes());

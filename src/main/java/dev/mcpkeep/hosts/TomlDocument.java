@@ -12,11 +12,16 @@ import org.tomlj.MutableTomlTable;
 import org.tomlj.Toml;
 import org.tomlj.TomlParseError;
 import org.tomlj.TomlParseResult;
+import org.tomlj.TomlWriteOptions;
 
 /** TOML, edited through tomlj, which writes what was not touched as it read it. */
 final class TomlDocument implements Document {
     /** An entry's own tables, such as its headers, go on one line, so that the entry stays one block. */
     private static final int INLINE_FROM_DEPTH = 3;
+
+    /** An inline table that is wrapped is an error in TOML 1.0. */
+    private static final TomlWriteOptions UNWRAPPED =
+            TomlWriteOptions.defaults().withMaxLineWidth(1 << 30);
 
     private final Encoding encoding;
     private final String text;
@@ -110,7 +115,7 @@ final class TomlDocument implements Document {
 
     /** Reads the new text back, so that a layout which tomlj gets wrong never reaches the user's file. */
     private Document written(MutableTomlTable root, List<String> path, JsonNode value) throws Unreadable {
-        TomlDocument edited = new TomlDocument(encoding, root.toToml());
+        TomlDocument edited = new TomlDocument(encoding, root.toToml(UNWRAPPED));
         if (!edited.get(path).equals(value) || !edited.tree.equals(TomlTrees.toJson(root))) {
             throw new Unreadable("the layout of " + Toml.joinKeyPath(path) + " cannot be edited safely; give it a ["
                     + Toml.joinKeyPath(path) + "] table of its own");

@@ -1,5 +1,6 @@
 package dev.mcpkeep.hosts;
 
+import dev.mcpkeep.service.Os;
 import java.io.File;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -87,7 +88,7 @@ final class Variables {
         if (match.group("bare") != null && syntax.contains(Syntax.BARE)) {
             return shellVariable(match.group("bare"));
         }
-        boolean percent = syntax.contains(Syntax.PERCENT) && machine.os() == Machine.Os.WINDOWS;
+        boolean percent = syntax.contains(Syntax.PERCENT) && machine.os() == Os.WINDOWS;
         return percent && match.group("percent") != null ? environment(match.group("percent")) : null;
     }
 

@@ -3,11 +3,9 @@ package dev.mcpkeep.hosts;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Config;
 import dev.mcpkeep.wire.Json;
 import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -76,14 +74,7 @@ record Wired(
     }
 
     static String hash(byte @Nullable [] content) {
-        try {
-            return content == null
-                    ? "absent"
-                    : HexFormat.of()
-                            .formatHex(MessageDigest.getInstance("SHA-256").digest(content));
-        } catch (NoSuchAlgorithmException e) {
-            throw new IllegalStateException(e);
-        }
+        return content == null ? "absent" : Config.revisionOf(content);
     }
 
     private static List<String> texts(JsonNode array) {

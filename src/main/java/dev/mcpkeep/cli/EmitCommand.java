@@ -1,0 +1,30 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.hosts.Host;
+import dev.mcpkeep.service.Installation;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(description = "Print the entries that point an editor at the daemon, token included, to add by hand.")
+public final class EmitCommand implements Callable<Integer> {
+    @Mixin
+    ClientOption clients = new ClientOption();
+
+    @Mixin
+    DaemonOptions daemon = new DaemonOptions();
+
+    @Override
+    public Integer call() throws IOException {
+        Setup setup = new Setup(daemon);
+        setup.requireConfig();
+        Installation installation = setup.installation;
+        Path launcher = installation.version().isPresent() ? installation.launcher() : Installation.ownLauncher();
+        for (Host host : clients.orElse(setup.firstHost())) {
+            Out.line(setup.wiring.snippet(host, setup.instance.port(), launcher.toString()));
+        }
+        return 0;
+    }
+}

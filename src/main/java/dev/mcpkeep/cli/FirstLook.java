@@ -1,0 +1,114 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.hosts.Plan;
+import dev.mcpkeep.hosts.Policy;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+
+/** The end of {@code init}: checks each server, and shares the new ones that turn out to allow it. */
+record FirstLook(Setup setup, Plan plan, YesOption yes) {
+    private static final int AT_ONCE = 4;
+
+    /** For one server. A package runner's first download may take longer, and goes on without us. */
+    private static final Duration PATIENCE = Duration.ofSeconds(90);
+
+    /** Gives false if an editor's file could not be written. */
+    boolean run() throws IOException, InterruptedException {
+        Map<String, ServerCheck> checks = checkAll();
+        List<String> share = new ArrayList<>();
+        List<String> undecided = new ArrayList<>();
+        checks.forEach((server, check) -> {
+            Policy proposed = plan.proposals().get(server);
+            if (proposed == null || proposed.settled() || check.problem() != null || plan.editorAuthenticates(server)) {
+                return;
+            }
+            String reason = Policy.whySharable(check.modern(), check.tools());
+            if (reason != null) {
+                Out.ok(server + " will be shared: " + reason);
+            }
+            (reason != null ? share : undecided).add(server);
+        });
+        share.addAll(offer(undecided));
+        boolean written = true;
+        if (!share.isEmpty()) {
+            written = !Reports.print(
+                            setup.wiring.apply(setup.upgrading().sharing(share).only(share)))
+                    .failed();
+            setup.reload();
+        }
+        long failing = checks.values().stream()
+                .filter(check -> check.problem() != null)
+                .count();
+        if (failing > 0) {
+            Out.warn(failing + " of " + checks.size()
+                    + " servers did not answer; see mcpkeep logs, or go back with: mcpkeep uninstall");
+        }
+        return written;
+    }
+
+    private List<String> offer(List<String> servers) {
+        if (servers.isEmpty()) {
+            return servers;
+        }
+        Out.note("each editor window gets its own process of " + String.join(", ", servers) + ". One that keeps"
+                + " nothing for its client can be shared, which saves memory: mcpkeep init --share NAME");
+        return yes.given() || !Out.interactive()
+                ? List.of()
+                : servers.stream()
+                        .filter(server -> yes.confirm("Share " + server + " now?"))
+                        .toList();
+    }
+
+    private Map<String, ServerCheck> checkAll() throws InterruptedException {
+        // Closing the pool would wait for a server that hangs.
+        ExecutorService pool =
+                Executors.newFixedThreadPool(AT_ONCE, Thread.ofVirtual().factory());
+        Map<String, Future<ServerCheck>> running = new LinkedHashMap<>();
+        Path project = setup.wiring.machine().workingFolder();
+        plan.activeServers()
+                .forEach(server ->
+                        running.put(server, pool.submit(() -> ServerCheck.of(setup.instance, server, project))));
+        Map<String, ServerCheck> checks = new LinkedHashMap<>();
+        for (Map.Entry<String, Future<ServerCheck>> each : running.entrySet()) {
+            ServerCheck check = await(each.getValue());
+            print(each.getKey(), check);
+            checks.put(each.getKey(), check);
+        }
+        pool.shutdown();
+        return checks;
+    }
+
+    private static ServerCheck await(Future<ServerCheck> check) throws InterruptedException {
+        try {
+            return check.get(PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        } catch (TimeoutException e) {
+            check.cancel(true);
+            return ServerCheck.failed("no answer after " + PATIENCE.toSeconds() + " s; it may still be starting");
+        } catch (ExecutionException e) {
+            return ServerCheck.failed(String.valueOf(e.getCause()));
+        }
+    }
+
+    private void print(String server, ServerCheck check) {
+        if (check.signIn()) {
+            Out.note(server + ": each editor will ask you to sign in. To sign in once for all, give it"
+                    + " \"auth\": {\"type\": \"oauth\"}, then run mcpkeep upgrade and mcpkeep login");
+        } else if (check.problem() == null) {
+            Out.ok(server + ": " + check.tools().size() + (check.tools().size() == 1 ? " tool" : " tools"));
+        } else {
+            String where = plan.isPerProject(server) ? " (tried with this folder as its project)" : "";
+            Out.bad(server + where + ": " + check.problem());
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.hosts.Plan;
+import dev.mcpkeep.hosts.Request;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
+@Command(description = "Copy editors' servers into servers.json. Changes no editor.")
+public final class ImportCommand implements Callable<Integer> {
+    @Mixin
+    SourceOptions source = new SourceOptions();
+
+    @Mixin
+    YesOption yes = new YesOption();
+
+    @Override
+    public Integer call() throws IOException {
+        Setup setup = new Setup(source.ownConfig(), null);
+        Request request = source.applyTo(Request.NOTHING.at(
+                setup.instance.port(), setup.installation.launcher().toString()));
+        Plan plan = setup.wiring.plan(source.isNamed() ? request.with(Request.Option.REPLACE_UNUSED) : request);
+        Setup.show(plan);
+        if (source.isNamed() && plan.skipsFiles() && plan.changesNothing()) {
+            throw new CliException("nothing was imported; mend that file first");
+        }
+        if (!plan.changesNothing()) {
+            setup.wiring.apply(plan);
+        }
+        int count = plan.imported().size();
+        Out.ok("imported " + count + (count == 1 ? " server into " : " servers into ") + setup.instance.config());
+        return 0;
+    }
+}

@@ -1,0 +1,137 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.config.Environment;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.hosts.Host;
+import dev.mcpkeep.hosts.Hosts;
+import dev.mcpkeep.hosts.Plan;
+import dev.mcpkeep.hosts.Request;
+import dev.mcpkeep.hosts.Request.Option;
+import dev.mcpkeep.hosts.Wiring;
+import dev.mcpkeep.observe.Printable;
+import dev.mcpkeep.service.Installation;
+import dev.mcpkeep.service.Instance;
+import dev.mcpkeep.service.Presence;
+import dev.mcpkeep.service.Service;
+import dev.mcpkeep.service.ServiceException;
+import dev.mcpkeep.store.StateLock;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The steps that the commands which wire editors have in common. */
+final class Setup {
+    final Wiring wiring;
+    final Instance instance;
+    final Installation installation;
+    final Service service;
+
+    Setup(@Nullable Path config, @Nullable Integer port) throws IOException {
+        Home home = Home.of(config);
+        this.wiring = new Wiring(home);
+        this.instance = Instance.of(home, port != null ? port : wiring.port().orElse(null));
+        this.installation = new Installation(home);
+        this.service = new Service(instance, Environment.ofProcess(), Out::warn);
+    }
+
+    Setup(DaemonOptions daemon) throws IOException {
+        this(daemon.config, daemon.port);
+    }
+
+    List<Host> installedHosts() {
+        return Hosts.installed(wiring.machine());
+    }
+
+    /** The default of {@code install} and {@code emit}, as in mcp-pacemaker. */
+    List<Host> firstHost() {
+        return Stream.concat(installedHosts().stream(), Hosts.ALL.stream())
+                .limit(1)
+                .toList();
+    }
+
+    Request upgrading() {
+        return Request.NOTHING
+                .with(Option.REWIRE)
+                .at(instance.port(), installation.launcher().toString());
+    }
+
+    Request installing(List<Host> hosts) {
+        return upgrading().wiring(hosts).with(Option.CONFIG_WINS);
+    }
+
+    Request initialising(List<Host> hosts) {
+        return upgrading().wiring(hosts).importing(Hosts.ALL, null).with(Option.TAKE_OVER_PACEMAKER);
+    }
+
+    void requireConfig() {
+        if (!Files.exists(instance.config())) {
+            throw new CliException(instance.config() + " does not exist; run mcpkeep init, or mcpkeep import first");
+        }
+    }
+
+    /** Editors must not be given the token for a port that is someone else's. Gives whether our daemon is on it. */
+    boolean requirePort(boolean takesOverPacemaker) throws IOException {
+        StateLock.Holder holder = StateLock.holder(instance.home());
+        if (holder != null && holder.port() != 0 && holder.port() != instance.port()) {
+            throw new CliException("mcpkeep runs on port " + holder.port() + ", not on " + instance.port()
+                    + "; use that port, or first run: mcpkeep stop");
+        }
+        String owner = holder != null
+                ? null
+                : switch (instance.probe(Duration.ofSeconds(10))) {
+                    case Presence.Down _ -> null;
+                    case Presence.Up _ -> "an mcpkeep with another config or home";
+                    case Presence.Silent _ -> "a program that does not answer";
+                    case Presence.Foreign(String what) ->
+                        takesOverPacemaker && what.equals("mcp-pacemaker") ? null : what;
+                };
+        if (owner != null) {
+            throw ServiceException.portTaken(instance.port(), owner);
+        }
+        return holder != null;
+    }
+
+    static void show(Plan plan) {
+        for (String line : plan.diff()) {
+            int color = line.startsWith("+") ? 32 : line.startsWith("-") ? 31 : line.startsWith("@@") ? 36 : 0;
+            String text = Printable.oneLine(line);
+            System.out.println(Out.colored() ? "\033[" + color + "m" + text + "\033[0m" : text);
+        }
+        Reports.print(plan.remarks());
+        if (plan.takesOverPacemaker()) {
+            Out.note("mcp-pacemaker will be stopped and disabled; mcpkeep uninstall brings it back");
+        }
+    }
+
+    /** Registers autostart and starts the daemon. Gives whether it was running already. */
+    boolean bringUp(StartOptions options) {
+        if (!options.noAutostart) {
+            service.autostart()
+                    .register()
+                    .ifPresentOrElse(
+                            entry -> Out.ok("the daemon starts at login, by " + entry),
+                            () -> Out.warn("there is no service manager here, so after a reboot run: mcpkeep start"));
+        }
+        if (options.noStart) {
+            Out.note("the editors have no servers until you run: mcpkeep start");
+            return false;
+        }
+        try {
+            boolean started = service.start();
+            Out.ok("mcpkeep is running at " + instance.url());
+            return !started;
+        } catch (ServiceException e) {
+            Out.warn("the editors point at a daemon that is not running; mcpkeep uninstall puts them back");
+            throw e;
+        }
+    }
+
+    /** Without this a request could overtake the daemon's own watch of the config. */
+    void reload() {
+        new DaemonClient(instance).post("/admin/reload", null);
+    }
+}

@@ -1,0 +1,60 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.hosts.Host;
+import dev.mcpkeep.hosts.Hosts;
+import dev.mcpkeep.hosts.Request;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The mixin that says where servers are imported from. As in mcp-pacemaker, {@code --config} is an editor's file. */
+final class SourceOptions {
+    @Option(
+            names = "--from",
+            split = ",",
+            paramLabel = "EDITOR",
+            converter = HostName.class,
+            completionCandidates = HostName.class,
+            description = "Import from these editors only (default: all).")
+    List<Host> from = new ArrayList<>();
+
+    @Option(
+            names = "--config",
+            paramLabel = "FILE",
+            description = "An editor's file to import. One that is no editor's is taken as the servers.json to use.")
+    @Nullable
+    Path file;
+
+    boolean isNamed() {
+        return !from.isEmpty() || editorOfFile().isPresent();
+    }
+
+    /** Null for the usual one. */
+    @Nullable
+    Path ownConfig() {
+        return editorOfFile().isPresent() ? null : file;
+    }
+
+    Request applyTo(Request request) {
+        Optional<Host> editor = editorOfFile();
+        if (file == null || editor.isEmpty()) {
+            return request.importing(from.isEmpty() ? Hosts.ALL : from, null);
+        }
+        if (!Files.exists(file)) {
+            throw new CliException(file + " does not exist; with --from, --config names that editor's file");
+        }
+        return request.importing(List.of(editor.get()), file.toAbsolutePath());
+    }
+
+    private Optional<Host> editorOfFile() {
+        if (file == null) {
+            return Optional.empty();
+        }
+        Path named = file;
+        return from.stream().findFirst().or(() -> Hosts.ownerOf(named));
+    }
+}

@@ -1,0 +1,72 @@
+package dev.mcpkeep.cli;
+
+import dev.mcpkeep.hosts.Plan;
+import dev.mcpkeep.hosts.Report;
+import dev.mcpkeep.wire.Version;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(description = "Install this version, bring the wired editors up to date, and restart the daemon into it.")
+public final class UpgradeCommand implements Callable<Integer> {
+    private static final String HOW = "mcpkeep does not download itself: unpack or check out the version that you want,"
+            + " and run its own mcpkeep upgrade";
+
+    @Mixin
+    DaemonOptions daemon = new DaemonOptions();
+
+    @Option(names = "--plan", description = "Show what would change, and stop.")
+    boolean dryRun;
+
+    @Option(names = "--self", description = "Say how to get a newer version.")
+    boolean self;
+
+    @Option(names = "--to", paramLabel = "VERSION", description = "Fail unless this command is of that version.")
+    @Nullable
+    String version;
+
+    @Option(
+            names = {"--sxs", "--recover", "--registry"},
+            hidden = true,
+            arity = "0..1")
+    @Nullable
+    String pacemakerOnly;
+
+    @Mixin
+    YesOption yes = new YesOption();
+
+    @Override
+    public Integer call() throws IOException {
+        if (self) {
+            Out.note("this is " + Version.CURRENT + "; mcpkeep update-check tells of newer versions. " + HOW);
+            return 0;
+        }
+        if (pacemakerOnly != null) {
+            throw new CliException("--sxs, --recover and --registry belong to mcp-pacemaker's npm upgrades. " + HOW);
+        }
+        if (version != null && !version.equals(Version.CURRENT)) {
+            throw new CliException("this is " + Version.CURRENT + ", not " + version + ". " + HOW);
+        }
+        Setup setup = new Setup(daemon);
+        setup.requireConfig();
+        Plan plan = setup.wiring.plan(setup.upgrading());
+        Setup.show(plan);
+        if (dryRun) {
+            Out.note("nothing was changed; without --plan the daemon restarts into " + Version.CURRENT);
+            return 0;
+        }
+        setup.requirePort(false);
+        // Asked at the port that editors knew so far, since this command may be moving it.
+        boolean autostart = new Setup(daemon.config, null).service.autostart().isRegistered();
+        setup.installation.install();
+        Report report = Reports.print(setup.wiring.apply(plan));
+        if (autostart) {
+            setup.service.autostart().register();
+        }
+        Out.ok("mcpkeep " + setup.service.restart(true) + " is running at " + setup.instance.url());
+        return report.failed() ? 1 : 0;
+    }
+}

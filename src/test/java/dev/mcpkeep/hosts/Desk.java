@@ -1,0 +1,149 @@
+package dev.mcpkeep.hosts;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.hosts.Request.Option;
+import dev.mcpkeep.service.Os;
+import dev.mcpkeep.store.SafeSave;
+import dev.mcpkeep.testing.Sandbox;
+import dev.mcpkeep.wire.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A scratch home with editors' files in it, and the wiring of that home. No daemon is involved. */
+final class Desk {
+    static final int PORT = 18_791;
+    static final String LAUNCHER = Sandbox.LAUNCHER.toString();
+
+    final Map<String, String> env = new HashMap<>();
+    final Home home;
+    final Machine machine;
+
+    Desk(Path root) throws IOException {
+        env.put("HOME", Files.createDirectories(root.resolve("home")).toString());
+        home = Home.of(null, env);
+        machine = new Machine(Os.LINUX, env, home.user(), Files.createDirectories(root.resolve("project")));
+    }
+
+    static Host host(String id) {
+        return Hosts.named(id).orElseThrow();
+    }
+
+    /** JSON with single quotes for double ones. */
+    static JsonNode json(String text) {
+        return Json.parse(text.replace('\'', '"'));
+    }
+
+    Wiring wiring() {
+        return wiring(_ -> {});
+    }
+
+    Wiring wiring(SafeSave.Steps steps) {
+        return new Wiring(home, machine, steps);
+    }
+
+    Request initRequest() {
+        return Request.NOTHING
+                .importing(Hosts.ALL, null)
+                .wiring(Hosts.installed(machine))
+                .with(Option.REWIRE)
+                .at(PORT, LAUNCHER);
+    }
+
+    /** Gives all that was reported. */
+    String init() throws IOException {
+        return apply(initRequest());
+    }
+
+    String apply(Request request) throws IOException {
+        return text(wiring().apply(request));
+    }
+
+    String uninstall() throws IOException {
+        return text(wiring().restore(Hosts.ALL)) + text(wiring().giveBack());
+    }
+
+    static String text(Report report) {
+        return report.lines().stream()
+                .map(line -> line.level() + " " + line.text() + "\n")
+                .collect(Collectors.joining());
+    }
+
+    Path file(String host) {
+        return host(host).userFiles(machine).getFirst();
+    }
+
+    Path write(Path file, String text) throws IOException {
+        Files.createDirectories(file.getParent());
+        return Files.writeString(file, text);
+    }
+
+    /** Gives an editor a file with these entries, in its own format. */
+    void give(String host, String entries) throws IOException {
+        Files.createDirectories(file(host).getParent());
+        edit(host, List.of(), json(entries));
+    }
+
+    /** Edits as the user would, at a path inside the editor's section. A missing node deletes. */
+    void edit(String host, List<String> inSection, JsonNode value) throws IOException {
+        HostFile file = read(host);
+        List<String> at =
+                Stream.concat(file.section().stream(), inSection.stream()).toList();
+        Files.write(
+                file(host),
+                new Change(at, value, value, List.of()).applyTo(file.document()).bytes());
+    }
+
+    HostFile read(String host) throws IOException {
+        return HostFile.read(host(host), file(host), false);
+    }
+
+    JsonNode entries(String host) throws IOException {
+        HostFile file = read(host);
+        return file.document().get(file.section());
+    }
+
+    List<String> names(String host) throws IOException {
+        return entries(host).propertyStream().map(Map.Entry::getKey).toList();
+    }
+
+    String url(String host, String name) throws IOException {
+        return Entry.url(entries(host).path(name)).asText().replace("http://127.0.0.1:" + PORT, "");
+    }
+
+    void config(String servers) throws IOException {
+        write(home.config(), Json.text(json(servers)));
+    }
+
+    ObjectNode servers() throws IOException {
+        return (ObjectNode)
+                JsoncDocument.parse(Files.readAllBytes(home.config())).get(List.of());
+    }
+
+    String token() throws IOException {
+        return Files.readString(home.token());
+    }
+
+    /** The content, mode and time of every file in the home. */
+    Map<Path, String> snapshot() throws IOException {
+        Map<Path, String> files = new TreeMap<>();
+        try (Stream<Path> all = Files.walk(home.user())) {
+            for (Path file : all.filter(Files::isRegularFile).toList()) {
+                files.put(
+                        file,
+                        Rewriter.modeOf(file) + Files.getLastModifiedTime(file) + Files.readString(file, ISO_8859_1));
+            }
+        }
+        return files;
+    }
+}
