@@ -1,11 +1,14 @@
 package dev.mcpkeep.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mcpkeep.observe.Printable;
 import dev.mcpkeep.wire.Json;
 import java.io.Console;
 import java.io.PrintStream;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** What commands print. Text is cleaned on the way out, so a server cannot drive the user's terminal. */
 public final class Out {
@@ -43,10 +46,14 @@ public final class Out {
         marked(System.err, RED, "✗", text);
     }
 
-    /** One line of JSON, in UTF-8 whatever the terminal's encoding. */
+    /** One line of JSON. The controls that JSON allows in a string, but a terminal obeys, are escaped too. */
     public static void json(JsonNode value) {
-        System.out.writeBytes(Json.bytes(value));
-        System.out.println();
+        String text = Pattern.compile("[\\x7f-\\x9f]")
+                .matcher(Json.text(value))
+                .replaceAll(control ->
+                        "\\\\u00" + Integer.toHexString(control.group().charAt(0)));
+        System.out.writeBytes((text + "\n").getBytes(UTF_8));
+        System.out.flush();
     }
 
     /** Rows in aligned columns; the first row is the heading. */
@@ -76,6 +83,7 @@ public final class Out {
     }
 
     /** Whether both stdin and stdout are a terminal. */
+    @SuppressWarnings("SystemConsoleNull") // Since JDK 25 it is null again when there is no terminal.
     public static boolean interactive() {
         Console console = System.console();
         return console != null && console.isTerminal();

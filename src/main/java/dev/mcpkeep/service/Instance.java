@@ -31,7 +31,7 @@ public record Instance(Home home, String host, int port) {
         return of(Home.of(config), port);
     }
 
-    /** With no port given: that of this config's running daemon, else the one it was last started on, else 8791. */
+    /** With no port given: that of this config's running daemon, else the one it was started on or wired to, else 8791. */
     public static Instance of(Home home, @Nullable Integer port) {
         int chosen = port != null ? port : knownPort(home);
         JsonNode last = readJson(home.state().resolve("daemon.json"));

@@ -44,6 +44,13 @@ public final class Service {
         this.script = new ServiceScript(home, Os.current());
     }
 
+    /** The PATH that the daemon gets in the background, if one was saved. Changes no file. */
+    public static Optional<String> savedPath(Home home) {
+        return Optional.ofNullable(Instance.readJson(ServiceRecord.fileOf(home))
+                .at("/environment/PATH")
+                .textValue());
+    }
+
     public Autostart autostart() {
         return autostart;
     }

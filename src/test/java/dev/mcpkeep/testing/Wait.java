@@ -11,7 +11,7 @@ import org.awaitility.core.ConditionFactory;
 
 /** Waiting with the patience that a loaded machine needs. */
 public final class Wait {
-    public static final Duration PATIENCE = Duration.ofSeconds(120);
+    public static final Duration PATIENCE = Duration.ofMinutes(2);
 
     private Wait() {}
 

@@ -1,0 +1,100 @@
+package dev.mcpkeep.shim;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.mcpkeep.testing.Jsons;
+import dev.mcpkeep.testing.Processes;
+import dev.mcpkeep.testing.Sandbox;
+import dev.mcpkeep.testing.Servers;
+import dev.mcpkeep.testing.Wait;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** The shim with a daemon that is down, restarts or dies. */
+class ShimRecoveryTest {
+    private final Sandbox box =
+            new Sandbox().config(Map.of("m", Servers.mock("--era", "both").put("sharing", "shared")));
+
+    @AfterEach
+    void close() {
+        box.close();
+    }
+
+    @Test
+    void racingShimsStartOneDaemonAndRideOutItsRestart() throws IOException {
+        List<Editor> editors = List.of(editor(false), editor(true), editor(true));
+        editors.stream()
+                .map(editor -> CompletableFuture.runAsync(editor::open, Thread.ofPlatform()::start))
+                .toList()
+                .forEach(opening -> Wait.of("a handshake", opening));
+        assertThat(Files.readString(box.stateDir().resolve("bridge.log"))).containsOnlyOnce(" serves ");
+        Editor legacy = editors.get(0);
+        Editor modern = editors.get(1);
+        legacy.result(legacy.request("resources/subscribe", "uri", "mock://note"));
+        int listen = modern.request(
+                "subscriptions/listen", "notifications", Jsons.json("{resourceSubscriptions: ['mock://note']}"));
+        modern.heard("notifications/subscriptions/acknowledged");
+
+        box.run("restart").succeeds();
+
+        awaitUpdate(legacy);
+        awaitUpdate(modern);
+        assertThat(modern.received()).noneMatch(message -> Editor.isReply(message, listen));
+        assertThat(modern.shim.out()).containsOnlyOnce("subscriptions/acknowledged");
+    }
+
+    @Test
+    void aKilledDaemonFailsTheOpenCallOnceAndAForgottenSessionIsMadeAgain() throws IOException {
+        box.env("MCP_RESUME", "0");
+        Editor editor = editor(false).open();
+        editor.result(editor.request("resources/subscribe", "uri", "mock://note"));
+        int held = editor.call("hold");
+        editor.heard("notifications/progress");
+
+        Processes.kill(Long.parseLong(
+                Files.readString(box.stateDir().resolve("service.pid")).strip()));
+
+        assertThat(editor.reply(held).at("/error/message").asText()).contains("outcome is unknown");
+        assertThat(editor.info().path("held").asInt()).isZero();
+        awaitUpdate(editor);
+    }
+
+    @Test
+    void aStrangerOnThePortIsNotGivenTheToken() throws IOException {
+        box.write(box.stateDir().resolve("token"), "the-lasting-token");
+        try (ServerSocket stranger = new ServerSocket(box.port(), 1, InetAddress.getLoopbackAddress())) {
+            stranger.setSoTimeout((int) Wait.PATIENCE.toMillis());
+            Editor editor = editor(true);
+            int id = editor.request("server/discover");
+            try (Socket socket = stranger.accept()) {
+                socket.getOutputStream().write("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}".getBytes(UTF_8));
+                assertThat(new String(socket.getInputStream().readAllBytes(), UTF_8))
+                        .startsWith("GET /status")
+                        .doesNotContain("lasting");
+            }
+            assertThat(editor.reply(id).at("/error/message").asText()).contains("another program");
+        }
+    }
+
+    private Editor editor(boolean modern) {
+        return new Editor(box.start("connect", "m", "--port", box.port()), modern);
+    }
+
+    /** The stream comes back in its own time, so the resource is touched until an update arrives. */
+    private static void awaitUpdate(Editor editor) {
+        int seen = editor.shim.out().length();
+        Wait.until("an update", () -> {
+            editor.text(editor.call("touch"));
+            return editor.shim.out().substring(seen).contains("notifications/resources/updated");
+        });
+    }
+}

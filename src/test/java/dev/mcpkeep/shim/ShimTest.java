@@ -1,0 +1,118 @@
+package dev.mcpkeep.shim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.mcpkeep.testing.Command;
+import dev.mcpkeep.testing.Daemon;
+import dev.mcpkeep.testing.Jsons;
+import dev.mcpkeep.testing.Processes;
+import dev.mcpkeep.testing.Sandbox;
+import dev.mcpkeep.testing.Servers;
+import dev.mcpkeep.testing.Wait;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ShimTest {
+    private static Daemon daemon;
+
+    @BeforeAll
+    static void serve() {
+        daemon = Daemon.serving(Map.of(
+                "my server",
+                Servers.mock("--era", "both"),
+                "per-project",
+                Servers.mock().put("scope", "project")));
+    }
+
+    @AfterAll
+    static void close() {
+        daemon.close();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void relaysCallsProgressAndCancellation(boolean modern) {
+        Editor editor = new Editor(daemon.sandbox().start("connect", "my server"), modern).open();
+        int held = editor.call("hold");
+        editor.heard("notifications/progress");
+        assertThat(editor.text(editor.call("echo", "text", "héllo\n😀"))).isEqualTo("héllo\n😀");
+
+        editor.send("method", "notifications/cancelled", "params", Jsons.object("requestId", held));
+        Wait.until("the cancellation", () -> !editor.info().path("cancelled").isEmpty());
+        editor.text(editor.call("release"));
+        assertThat(editor.text(editor.call("big", "bytes", 3_000_000))).hasSize(3_000_000);
+
+        assertThat(editor.shim.endInput().succeeds().err()).isEmpty();
+        assertThat(editor.received()).noneMatch(message -> Editor.isReply(message, held));
+    }
+
+    @Test
+    void carriesQuestionsAndSurvivesBadLinesAndEndsItsSession() {
+        Editor editor = new Editor(daemon.sandbox().start("connect", "my server"), false).open();
+        editor.shim.type("\r\nnot json\n");
+        assertThat(editor.first(message -> message.path("id").isNull())
+                        .at("/error/code")
+                        .asInt())
+                .isEqualTo(-32700);
+
+        int call = editor.call("elicit");
+        editor.send(
+                "id",
+                editor.heard("elicitation/create").get("id"),
+                "result",
+                Jsons.json("{action: 'accept', content: {name: 'x'}}"));
+        assertThat(editor.text(call)).contains("accept");
+
+        long server = editor.info().path("pid").asLong();
+        editor.shim.process().destroy();
+        Processes.awaitGone(server);
+    }
+
+    @Test
+    void sendsItsFolderAndMergesServers() {
+        Path project = daemon.sandbox().folder("a project");
+        Command shim = daemon.sandbox()
+                .exec(
+                        "/bin/sh",
+                        "-c",
+                        "cd \"$1\" && exec \"$0\" connect --servers per-project",
+                        Sandbox.LAUNCHER,
+                        project);
+        Editor editor = new Editor(shim, false).open();
+        editor.result(editor.request("tools/list"));
+        assertThat(Jsons.parse(editor.text(editor.call("per-project__info")))
+                        .path("cwd")
+                        .asText())
+                .isEqualTo(project.toString());
+    }
+
+    @Test
+    void anUnknownServerIsAnErrorWithTheRequestsId() {
+        Editor editor = new Editor(daemon.sandbox().start("connect", "nobody"), true);
+        assertThat(editor.reply(editor.request("server/discover"))
+                        .at("/error/message")
+                        .asText())
+                .contains("nobody");
+    }
+
+    @Test
+    void exitsWithItsHostEvenIfStdinStaysOpen() {
+        Command host = daemon.sandbox()
+                .exec("/bin/sh", "-c", "sleep 600 | \"$0\" connect nobody & echo $!; wait", Sandbox.LAUNCHER);
+        Wait.until("the shim's pid", () -> host.out().endsWith("\n"));
+        long shim = Long.parseLong(host.out().strip());
+        Wait.until(
+                "the JVM",
+                () -> ProcessHandle.of(shim)
+                        .flatMap(process -> process.info().command())
+                        .orElse("")
+                        .endsWith("java"));
+        host.process().destroyForcibly();
+        Processes.awaitGone(shim);
+    }
+}
