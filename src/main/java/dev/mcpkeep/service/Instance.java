@@ -43,8 +43,13 @@ public record Instance(Home home, String host, int port) {
         return holder(home)
                 .map(StateLock.Holder::port)
                 .filter(port -> port != 0)
-                .orElseGet(
-                        () -> readJson(ServiceRecord.fileOf(home)).path("port").asInt(DEFAULT_PORT));
+                .or(() -> savedPort(ServiceRecord.fileOf(home)))
+                .or(() -> savedPort(home.state().resolve("state.json")))
+                .orElse(DEFAULT_PORT);
+    }
+
+    private static Optional<Integer> savedPort(Path file) {
+        return Optional.of(readJson(file).path("port").asInt()).filter(port -> port > 0);
     }
 
     /** The daemon that has this state folder now, whatever its port. */
