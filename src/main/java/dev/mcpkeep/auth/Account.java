@@ -1,0 +1,225 @@
+package dev.mcpkeep.auth;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.mcpkeep.config.Auth;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.remote.CredentialFailure;
+import dev.mcpkeep.wire.Json;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One server's OAuth sign-in. Its methods block, unless they give a future. */
+public final class Account implements TokenSource {
+    private static final int MAX_SCOPES = 256;
+
+    final Surroundings surroundings;
+    final Auth.OAuth auth;
+    final GrantFile file;
+
+    private final String server;
+    private final Target.Remote target;
+
+    /** For a server of which {@link #whyNot} says nothing. */
+    public Account(Surroundings surroundings, ServerDef server) {
+        this.surroundings = surroundings;
+        this.server = server.name();
+        this.target = (Target.Remote) server.target();
+        this.auth = (Auth.OAuth) target.auth();
+        ArrayNode audience = Json.array()
+                .add(target.advert() == null ? target.url() : target.advert().file())
+                .add(auth.clientId())
+                .add(auth.issuer())
+                .add(needsBrowser() ? null : String.join(" ", auth.scopes()));
+        this.file = new GrantFile(surroundings, server.name(), Json.text(audience));
+    }
+
+    /** Why one cannot sign in to a server, or null. */
+    public static @Nullable String whyNot(ServerDef server) {
+        return switch (server.target()) {
+            case Target.Remote remote when remote.auth() instanceof Auth.OAuth -> null;
+            case Target.Remote _ ->
+                server.name() + " does not sign in through mcpkeep; give it \"auth\": {\"type\": \"oauth\"}";
+            case Target.Unusable(String reason) -> server.name() + " cannot be used: " + reason;
+            case Target.Command _, Target.Merged _ -> server.name() + " is not a remote server, so it has no sign-in";
+        };
+    }
+
+    public boolean needsBrowser() {
+        return auth.grant() == Auth.OAuth.Grant.AUTHORIZATION_CODE;
+    }
+
+    String remedy() {
+        String name = server.matches("\\w[\\w.-]*") ? server : "'" + server.replace("'", "'\\''") + "'";
+        return needsBrowser() ? "run: mcpkeep login " + name : "check auth.clientId and auth.clientSecret";
+    }
+
+    /** What the file holds, expired or not. */
+    Issued stored() throws CredentialFailure {
+        Grant.Tokens tokens = tokensOf(file.locked(file::read).grant());
+        if (tokens == null || (tokens.refresh() == null && !isLive(tokens))) {
+            throw signedOut("not signed in");
+        }
+        return issued(tokens);
+    }
+
+    @Override
+    public Issued fetch(@Nullable String spent) throws CredentialFailure {
+        return file.locked(() -> {
+            GrantFile.Content content = file.read();
+            Grant grant = content.grant();
+            Grant.Tokens tokens = tokensOf(grant);
+            if (tokens != null && isLive(tokens) && !tokens.access().equals(spent)) {
+                return issued(tokens);
+            }
+            if (!needsBrowser()) {
+                return asClient(content);
+            }
+            if (grant == null || tokens == null || tokens.refresh() == null) {
+                throw signedOut(grant == null ? "not signed in" : "the OAuth sign-in has ended");
+            }
+            return refresh(grant, tokens.refresh(), content.wantedScopes());
+        });
+    }
+
+    private Issued refresh(Grant grant, String refreshToken, List<String> wantedScopes) throws CredentialFailure {
+        try {
+            return save(grant, issuer().refresh(grant, refreshToken), wantedScopes);
+        } catch (IssuerClient.Denied e) {
+            if (!e.isFinal) {
+                throw new CredentialFailure("the OAuth token could not be refreshed: " + e.getMessage()
+                        + "; the sign-in is kept, so try again");
+            }
+            file.write(new GrantFile.Content(grant.with(null), wantedScopes));
+            throw signedOut("the OAuth sign-in has ended: " + e.getMessage());
+        }
+    }
+
+    /** The whole sign-in, for a server that needs no browser. */
+    public void signInAsClient() throws CredentialFailure {
+        file.locked(() -> asClient(file.read()));
+    }
+
+    private Issued asClient(GrantFile.Content content) throws CredentialFailure {
+        Discovery.Found found = discover();
+        Grant grant = new Grant(
+                found.issuer(),
+                configuredClient(found, content.grant()),
+                found.resource(),
+                scopes(found, content),
+                null);
+        try {
+            return save(grant, issuer().asClient(grant), List.of());
+        } catch (IssuerClient.Denied e) {
+            throw new CredentialFailure("the OAuth client got no token: " + e.getMessage() + "; " + remedy());
+        }
+    }
+
+    /** Under the lock. */
+    Issued save(Grant grant, Grant.Tokens tokens, List<String> wantedScopes) throws CredentialFailure {
+        file.write(new GrantFile.Content(grant.with(tokens), wantedScopes));
+        return issued(tokens);
+    }
+
+    /** Notes that the server wants more. It fails unless a new token can be had without the user. */
+    CompletableFuture<?> stepUp(List<String> scopes) {
+        return surroundings
+                .web()
+                .blocking(() -> file.locked(() -> {
+                    GrantFile.Content content = file.read();
+                    Grant grant = content.grant();
+                    String need = "the server wants more than the OAuth sign-in allows"
+                            + (scopes.isEmpty()
+                                    ? ""
+                                    : " (scope " + surroundings.secrets().mask(String.join(" ", scopes)) + ")");
+                    boolean asked = grant != null && grant.scopes().containsAll(scopes);
+                    if (!asked) {
+                        file.write(new GrantFile.Content(grant, union(content.wantedScopes(), scopes)));
+                    }
+                    if (needsBrowser()) {
+                        throw new CredentialFailure(need + "; "
+                                + (asked ? "that was asked for already, so check the account's rights" : remedy()));
+                    }
+                    return scopes;
+                }));
+    }
+
+    /**
+     * Forgets the grant, then asks the issuer to end it.
+     *
+     * @return whether there was one
+     */
+    public boolean signOut(Consumer<String> warn) throws CredentialFailure {
+        Grant grant = file.locked(() -> {
+                    GrantFile.Content stored = file.read();
+                    file.deleteAll();
+                    return stored;
+                })
+                .grant();
+        Grant.Tokens tokens = tokensOf(grant);
+        if (grant != null && tokens != null && grant.issuer().revocationEndpoint() != null) {
+            try {
+                issuer().revoke(grant, tokens, grant.issuer().revocationEndpoint());
+            } catch (IssuerClient.Denied e) {
+                warn.accept("the token is forgotten here, but the issuer did not revoke it: " + e.getMessage());
+            }
+        }
+        return tokens != null;
+    }
+
+    Discovery.Found discover() throws CredentialFailure {
+        return new Discovery(surroundings, target, auth).run();
+    }
+
+    IssuerClient issuer() {
+        return new IssuerClient(surroundings, auth, target.caFile());
+    }
+
+    /** A configured client belongs to the issuer that it was first used with, unless {@code auth.issuer} says which. */
+    Grant.Client configuredClient(Discovery.Found found, @Nullable Grant earlier) throws CredentialFailure {
+        if (earlier != null && !earlier.issuer().id().equals(found.issuer().id())) {
+            throw new CredentialFailure(
+                    "the server now names the issuer " + found.issuer().id() + ", but auth.clientId was used with "
+                            + earlier.issuer().id() + "; if the new one is right, set auth.issuer to it");
+        }
+        return new Grant.Client(requireNonNull(auth.clientId()), null, IssuerClient.secretMethod(found), 0);
+    }
+
+    List<String> scopes(Discovery.Found found, GrantFile.Content content) {
+        Grant earlier = content.grant();
+        List<String> base = auth.scopes().isEmpty() ? found.scopes() : auth.scopes();
+        if (earlier == null || !earlier.issuer().id().equals(found.issuer().id())) {
+            return base;
+        }
+        boolean narrowed = !auth.scopes().isEmpty() && content.wantedScopes().isEmpty() && needsBrowser();
+        return narrowed ? base : union(union(base, earlier.scopes()), content.wantedScopes());
+    }
+
+    static List<String> union(List<String> some, List<String> more) {
+        return Stream.concat(some.stream(), more.stream())
+                .distinct()
+                .limit(MAX_SCOPES)
+                .toList();
+    }
+
+    private static Grant.@Nullable Tokens tokensOf(@Nullable Grant grant) {
+        return grant == null ? null : grant.tokens();
+    }
+
+    private static boolean isLive(Grant.Tokens tokens) {
+        return System.currentTimeMillis() < tokens.expiresAtEpochMs();
+    }
+
+    private Issued issued(Grant.Tokens tokens) {
+        return new Issued(tokens.access(), tokens.expiresAtEpochMs(), tokens.refresh() != null || !needsBrowser());
+    }
+
+    private CredentialFailure signedOut(String state) {
+        return new CredentialFailure(state + "; " + remedy(), true);
+    }
+}

@@ -1,0 +1,50 @@
+package dev.mcpkeep.auth;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.mcpkeep.config.Limits;
+import dev.mcpkeep.remote.CredentialFailure;
+import dev.mcpkeep.wire.Json;
+import java.io.UncheckedIOException;
+import java.util.Base64;
+import org.jspecify.annotations.Nullable;
+
+/** Where tokens come from. It blocks, and is asked for one token at a time. */
+interface TokenSource {
+    /** In place of a time that never comes. */
+    long NEVER = Limits.NONE;
+
+    /**
+     * A token as it was issued.
+     *
+     * @param expiresAtEpochMs {@link #NEVER} if that is not known
+     * @param renewable whether asking again can give another
+     */
+    record Issued(String text, long expiresAtEpochMs, boolean renewable) {
+        @Override
+        public String toString() {
+            return "Issued";
+        }
+    }
+
+    /** @param spent the last token, if it must not be given again from a store */
+    Issued fetch(@Nullable String spent) throws CredentialFailure;
+
+    /** Whether a header can hold it. */
+    static boolean isSendable(String text) {
+        return !text.isEmpty() && text.length() <= 64 * 1024 && text.chars().allMatch(c -> c >= ' ' && c <= '~');
+    }
+
+    /** The {@code exp} of a JWT, else {@link #NEVER}. Nothing is verified: this only says when to ask again. */
+    static long expiryOf(String token) {
+        String[] parts = token.split("\\.", -1);
+        try {
+            JsonNode expiry = parts.length == 3
+                    ? Json.parse(Base64.getUrlDecoder().decode(parts[1])).path("exp")
+                    : MissingNode.getInstance();
+            return expiry.isNumber() ? Math.clamp((long) (expiry.asDouble() * 1000), 0, NEVER) : NEVER;
+        } catch (IllegalArgumentException | UncheckedIOException notAJwt) {
+            return NEVER;
+        }
+    }
+}

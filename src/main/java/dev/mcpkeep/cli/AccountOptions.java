@@ -1,0 +1,84 @@
+package dev.mcpkeep.cli;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mcpkeep.auth.Account;
+import dev.mcpkeep.auth.Surroundings;
+import dev.mcpkeep.config.ConfigException;
+import dev.mcpkeep.config.Environment;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.config.Loader;
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.remote.CredentialFailure;
+import dev.mcpkeep.remote.Locator;
+import dev.mcpkeep.remote.net.Web;
+import dev.mcpkeep.service.Presence;
+import dev.mcpkeep.store.StateFolder;
+import io.netty.channel.EventLoop;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.nio.NioIoHandler;
+import java.io.IOException;
+import java.util.Map;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** What {@code login} and {@code logout} share. They work on the state folder, so the daemon need not run. */
+final class AccountOptions {
+    @Parameters(paramLabel = "NAME", description = "A server whose auth.type is oauth.")
+    String name = "";
+
+    @Mixin
+    DaemonOptions daemon = new DaemonOptions();
+
+    @Mixin
+    YesOption yes = new YesOption();
+
+    private final Secrets secrets = new Secrets();
+
+    Account account() throws IOException {
+        Map<String, String> environment = Environment.ofProcess();
+        Home home = Home.of(daemon.config);
+        ServerDef server;
+        try {
+            server = new Loader(home, null, environment, secrets).load().server(name);
+        } catch (ConfigException e) {
+            throw new CliException(e.getMessage(), e);
+        }
+        String whyNot =
+                server == null ? "there is no server named " + name + " in " + home.config() : Account.whyNot(server);
+        if (whyNot != null) {
+            throw new CliException(whyNot);
+        }
+        StateFolder.prepare(home);
+        EventLoop loop = new MultiThreadIoEventLoopGroup(
+                        1, Thread.ofPlatform().daemon().factory(), NioIoHandler.newFactory())
+                .next();
+        Surroundings surroundings = new Surroundings(
+                new Web(loop, environment),
+                new Locator(System::currentTimeMillis),
+                home.state(),
+                secrets,
+                (_, line) -> Out.warn(line));
+        return new Account(surroundings, requireNonNull(server));
+    }
+
+    CliException failure(Throwable cause) {
+        return new CliException(name + ": " + secrets.mask(CredentialFailure.reasonOf(cause)), cause);
+    }
+
+    /** A running daemon drops what it learned with the old credential. */
+    void tellDaemon() {
+        DaemonClient client = daemon.client();
+        Presence presence = client.probe();
+        if (presence instanceof Presence.Down || presence instanceof Presence.Foreign) {
+            return;
+        }
+        DaemonClient.Reply reply =
+                client.send("POST", "/admin/servers/" + DaemonClient.encode(name) + "/credential", Map.of(), null);
+        // These come from a daemon that has not loaded this server, or serves another config.
+        if (reply.status() != 404 && reply.status() != 401) {
+            reply.orThrow();
+        }
+    }
+}

@@ -1,0 +1,32 @@
+package dev.mcpkeep.remote;
+
+import dev.mcpkeep.config.Auth;
+import dev.mcpkeep.remote.net.Head;
+import java.util.concurrent.CompletableFuture;
+
+/** A credential of the daemon's own. Each future ends on the event loop, and fails with a {@link CredentialFailure}. */
+public interface Credential {
+    /** One issue of a token. Two with the same text are different tokens, so that a late refusal drops no new one. */
+    final class Token {
+        private final String text;
+
+        public Token(String text) {
+            this.text = text;
+        }
+
+        public String text() {
+            return text;
+        }
+    }
+
+    Auth.Placement placement();
+
+    CompletableFuture<Token> current();
+
+    /**
+     * The server answered 401 or 403. Gives a token to try in its place, or fails with what the user should be told.
+     *
+     * @param mayRetry false if this token was itself a second try
+     */
+    CompletableFuture<Token> insteadOf(Token refused, Head answer, boolean mayRetry);
+}

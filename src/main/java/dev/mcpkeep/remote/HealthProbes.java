@@ -1,0 +1,142 @@
+package dev.mcpkeep.remote;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Auth;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Failure;
+import dev.mcpkeep.core.port.Launch;
+import dev.mcpkeep.core.port.Link;
+import dev.mcpkeep.core.port.Links;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Revision;
+import dev.mcpkeep.wire.Rpc;
+import dev.mcpkeep.wire.Version;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Asks quiet servers for a handshake now and then, so that a dead server or credential shows before a call needs it. */
+public final class HealthProbes {
+    private static final long TIMEOUT_MS = 10_000;
+
+    /** What probes need of the core. */
+    public interface Health {
+        boolean isQuiet(String server, long forMs);
+
+        void probed(String server, @Nullable String problem);
+    }
+
+    private final Links links;
+    private final Clock clock;
+    private final Health health;
+    private final Map<String, Watch> watches = new HashMap<>();
+
+    public HealthProbes(Links links, Clock clock, Health health) {
+        this.links = links;
+        this.clock = clock;
+        this.health = health;
+    }
+
+    /** A server that is unchanged keeps its rhythm. */
+    public void watch(List<ServerDef> servers) {
+        for (Watch watch : List.copyOf(watches.values())) {
+            if (!servers.contains(watch.server)) {
+                watches.remove(watch.server.name());
+                watch.stop();
+            }
+        }
+        for (ServerDef server : servers) {
+            if (server.target() instanceof Target.Remote remote && isWanted(server, remote)) {
+                watches.computeIfAbsent(server.name(), _ -> new Watch(server, remote.healthIntervalMs()));
+            }
+        }
+    }
+
+    /** With nothing of ours to present, a probe would mostly earn a 401; so only the server's own key asks for one. */
+    private static boolean isWanted(ServerDef server, Target.Remote remote) {
+        boolean presents =
+                !(remote.auth() instanceof Auth.None) || !remote.headers().isEmpty();
+        return !server.disabled()
+                && remote.healthIntervalMs() > 0
+                && (presents || Json.parse(server.source()).has("healthIntervalMinutes"));
+    }
+
+    private final class Watch implements Link.Listener {
+        private final ServerDef server;
+        private final long intervalMs;
+        private Clock.Timer timer;
+        private @Nullable Link link;
+
+        Watch(ServerDef server, long intervalMs) {
+            this.server = server;
+            this.intervalMs = intervalMs;
+            this.timer = clock.after(intervalMs, this::probe);
+        }
+
+        private void probe() {
+            if (!health.isQuiet(server.name(), intervalMs)) {
+                timer = clock.after(intervalMs, this::probe);
+                return;
+            }
+            ObjectNode params = Json.object().put("protocolVersion", Revision.LATEST_LEGACY.date());
+            params.putObject("capabilities");
+            params.putObject("clientInfo").put("name", "mcpkeep-health").put("version", Version.CURRENT);
+            link = links.open(new Launch(server, null, null), this);
+            link.send(Rpc.request(1, "initialize", params).bytes(), 1);
+            timer = clock.after(TIMEOUT_MS, () -> report("no answer within " + TIMEOUT_MS / 1000 + " s"));
+        }
+
+        void stop() {
+            timer.cancel();
+            if (link != null) {
+                link.close();
+                link = null;
+            }
+        }
+
+        private void report(@Nullable String problem) {
+            stop();
+            timer = clock.after(intervalMs, this::probe);
+            health.probed(server.name(), problem == null ? null : "health probe: " + problem);
+        }
+
+        /** An error counts as health: a server that speaks only 2026-07-28 answers the handshake with one. */
+        @Override
+        public void onMessage(Message message, long during) {
+            if (message.method().isEmpty()) {
+                report(null);
+            }
+        }
+
+        @Override
+        public void onFailure(long request, Failure failure) {
+            if (failure instanceof Failure.Challenged) {
+                stop();
+            } else {
+                report(failure.reason());
+            }
+        }
+
+        @Override
+        public void onLost(String reason, Set<Long> unread) {
+            report(reason);
+        }
+
+        @Override
+        public void onSpawned() {}
+
+        @Override
+        public void onFirstOutput() {}
+
+        @Override
+        public void onExpired() {}
+
+        @Override
+        public void onClosed() {}
+    }
+}

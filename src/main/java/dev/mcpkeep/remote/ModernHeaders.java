@@ -1,0 +1,78 @@
+package dev.mcpkeep.remote;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.HeaderValues;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.ParamHeaders;
+import dev.mcpkeep.wire.Revision;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+
+/** The headers that repeat parts of a 2026-07-28 message, and the tool schemas that say which parts. */
+final class ModernHeaders {
+    private static final int MAX_TOOLS = 10_000;
+
+    private final Site site;
+    private final Map<String, JsonNode> annotatedTools = new HashMap<>();
+    private final Set<String> reported = new HashSet<>();
+
+    ModernHeaders(Site site) {
+        this.site = site;
+    }
+
+    Map<String, String> of(Message message) {
+        Map<String, String> headers = new LinkedHashMap<>();
+        String version = requireNonNullElse(message.string(Field.PROTOCOL_VERSION), Revision.MODERN.date());
+        headers.put("MCP-Protocol-Version", version);
+        headers.put("Mcp-Method", HeaderValues.encode(message.method()));
+        String name = switch (message.method()) {
+            case "tools/call", "prompts/get" -> message.string(Field.NAME);
+            case "resources/read" -> message.string(Field.URI);
+            default -> message.method().startsWith("tasks/") ? message.string(Field.TASK_ID) : null;
+        };
+        if (name != null) {
+            headers.put("Mcp-Name", HeaderValues.encode(name));
+        }
+        JsonNode tool = message.method().equals("tools/call") ? annotatedTools.get(name) : null;
+        if (tool != null) {
+            ParamHeaders.of(tool, message.tree(Field.ARGUMENTS))
+                    .forEach((rest, value) -> headers.put(ParamHeaders.PREFIX + rest, value));
+        }
+        return headers;
+    }
+
+    /** Reads a page of {@code tools/list}, and gives it without the tools that cannot be called over HTTP. */
+    Message learn(Message reply) {
+        ObjectNode result = reply.body();
+        if (reply.kind() != Message.Kind.RESULT || !(result.path("tools") instanceof ArrayNode tools)) {
+            return reply;
+        }
+        if (annotatedTools.size() + reported.size() > MAX_TOOLS) {
+            annotatedTools.clear();
+            reported.clear();
+        }
+        int listed = tools.size();
+        tools.removeIf(tool -> !learn(tool));
+        return tools.size() == listed ? reply : reply.withBody(result);
+    }
+
+    private boolean learn(JsonNode tool) {
+        String name = tool.path("name").asText();
+        String fault = ParamHeaders.fault(tool);
+        annotatedTools.remove(name);
+        if (fault == null && ParamHeaders.isAnnotated(tool)) {
+            annotatedTools.put(name, tool);
+        } else if (fault != null && reported.add(name)) {
+            site.log("the tool " + name + " is left out: " + fault);
+        }
+        return fault == null;
+    }
+}

@@ -1,0 +1,87 @@
+package dev.mcpkeep.remote;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mcpkeep.core.port.Failure;
+import dev.mcpkeep.remote.net.Page;
+import dev.mcpkeep.wire.Codes;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Rpc;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** What an answer with an error status means. */
+final class Rejection {
+    private static final int LONGEST_QUOTE = 200;
+    /** The official examples, and the many servers that began as a copy, answer 400 where 404 is due. */
+    private static final Pattern ABOUT_SESSION = Pattern.compile(
+            "(?i)session.?id|session (not found|expired|has)|(invalid|unknown|no valid) session|server not initialized");
+
+    private final Site site;
+    private final Page page;
+    private final int status;
+    private final JsonNode json;
+    private final int code;
+
+    Rejection(Site site, Page page) {
+        this.site = site;
+        this.page = page;
+        this.status = page.head().status();
+        this.json = page.json();
+        this.code = json.path("error").path("code").asInt(0);
+    }
+
+    int status() {
+        return status;
+    }
+
+    /** Whether the request did not run because its session is gone. */
+    boolean endsSession() {
+        if (status == 404) {
+            return code != Codes.METHOD_NOT_FOUND || json.path("id").isNull() || !json.has("id");
+        }
+        return status == 400
+                && isAboutTransport()
+                && ABOUT_SESSION.matcher(new String(page.body(), UTF_8)).find();
+    }
+
+    private boolean isAboutTransport() {
+        return code == 0 || code == Codes.UNAVAILABLE || code == Codes.TIMEOUT || code == Codes.INVALID_REQUEST;
+    }
+
+    /** Whether only a server that speaks 2026-07-28 would answer so. */
+    boolean isModern() {
+        return (code >= Codes.VERSION_UNSUPPORTED && code <= Codes.HEADER_MISMATCH)
+                || (status == 404 && code == Codes.METHOD_NOT_FOUND && json.hasNonNull("id"));
+    }
+
+    /** The body as the server's own reply to a request, or null if it speaks of the transport or is none. */
+    @Nullable
+    Message replyTo(long id) {
+        boolean addressed =
+                json.path("id").isIntegralNumber() && json.path("id").asLong() == id;
+        if (!isModern() && (!addressed || code == 0 || (status < 500 && isAboutTransport()))) {
+            return null;
+        }
+        JsonNode error = json.path("error");
+        return Rpc.error(Rpc.id(id), code, error.path("message").asText(), error.get("data"));
+    }
+
+    /** Any answer but a 4xx leaves open whether the request ran. */
+    Failure failure() {
+        return status / 100 == 4 ? new Failure.Refused(reason()) : new Failure.Interrupted(reason());
+    }
+
+    /** Only a JSON error is quoted: error pages tend to repeat the URL. */
+    String reason() {
+        JsonNode error = json.path("error");
+        String words = site.mask(
+                error.isTextual() ? error.asText() : error.path("message").asText());
+        String quote = words.isEmpty() ? "" : " (" + words.substring(0, Math.min(words.length(), LONGEST_QUOTE)) + ")";
+        String remedy = status / 100 == 3 || status == 404 || status == 405
+                ? "; check \"url\""
+                : status == 403 ? "; check what the credential in \"auth\" or \"headers\" is allowed to do" : "";
+        return page.head() + quote + remedy;
+    }
+}

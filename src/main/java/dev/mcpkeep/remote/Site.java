@@ -1,0 +1,135 @@
+package dev.mcpkeep.remote;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Launch;
+import dev.mcpkeep.remote.net.Head;
+import dev.mcpkeep.remote.net.Origin;
+import dev.mcpkeep.remote.net.Url;
+import dev.mcpkeep.remote.net.WebRequest;
+import dev.mcpkeep.remote.net.Zone;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A server as one link sees it: its place, and what each request to it carries. */
+final class Site {
+    final RemoteLinks shared;
+    final ServerDef server;
+    final Target.Remote target;
+    final @Nullable Credential credential;
+    /** Whom a 429 is meant for. */
+    final Object account;
+
+    private final @Nullable String editorCredential;
+    private Locator.@Nullable Place place;
+    private @Nullable String sessionId;
+    private @Nullable Origin sessionOrigin;
+    private @Nullable String version;
+
+    Site(RemoteLinks shared, Launch launch, @Nullable Credential credential) {
+        this.shared = shared;
+        this.server = launch.server();
+        this.target = (Target.Remote) server.target();
+        this.credential = credential;
+        this.editorCredential = target.editorAuthenticates() ? launch.credential() : null;
+        this.account = Arrays.asList(server.name(), target.url(), editorCredential);
+    }
+
+    /** Gives null if the server is no longer where this link found it. An advert is read for each request. */
+    CompletableFuture<Locator.@Nullable Place> locate() {
+        if (place != null && target.advert() == null) {
+            return CompletableFuture.completedFuture(place);
+        }
+        return shared.web.blocking(() -> shared.locator.find(target)).thenApply(this::settle);
+    }
+
+    private Locator.@Nullable Place settle(Locator.Place found) {
+        place = requireNonNullElse(place, found);
+        return place.url().equals(found.url()) && place.pid() == found.pid() ? found : null;
+    }
+
+    void startSession(Head answer) {
+        sessionId = answer.header("Mcp-Session-Id");
+        sessionOrigin = answer.url().origin();
+    }
+
+    void agreeOn(@Nullable String protocolVersion) {
+        version = protocolVersion;
+    }
+
+    boolean hasSession() {
+        return sessionId != null;
+    }
+
+    WebRequest request(Outgoing outgoing, Url home, Credential.@Nullable Token token) {
+        Url url = requireNonNullElse(outgoing.url(), home);
+        Map<String, String> open = new LinkedHashMap<>();
+        Map<String, String> confidential = new LinkedHashMap<>();
+        if (url.origin().equals(home.origin())) {
+            addCredentials(confidential, home, token);
+        }
+        if (version != null) {
+            open.put("MCP-Protocol-Version", version);
+        }
+        if (sessionId != null) {
+            (url.origin().equals(sessionOrigin) ? confidential : open).put("Mcp-Session-Id", sessionId);
+        }
+        open.putAll(outgoing.headers());
+        return new WebRequest(
+                outgoing.method(),
+                url,
+                open,
+                confidential,
+                outgoing.body(),
+                WebRequest.Redirects.ANY_ORIGIN,
+                Zone.ANY,
+                target.caFile());
+    }
+
+    private void addCredentials(Map<String, String> headers, Url home, Credential.@Nullable Token token) {
+        String authorization = editorCredential != null ? editorCredential : home.basicCredential();
+        if (authorization != null) {
+            headers.put("Authorization", authorization);
+        }
+        if (credential != null && token != null) {
+            String prefix = credential.placement().prefix();
+            boolean prefixed = token.text().regionMatches(true, 0, prefix, 0, prefix.length());
+            headers.put(credential.placement().header(), prefixed ? token.text() : prefix + token.text());
+        }
+        headers.putAll(target.headers());
+    }
+
+    /** Masks a server's words. It may repeat what it was sent, of which the daemon's secrets are only a part. */
+    String mask(String text) {
+        List<String> sent = new ArrayList<>(target.headers().values());
+        sent.add(requireNonNullElse(editorCredential, ""));
+        sent.add(requireNonNullElse(sessionId, ""));
+        if (place != null) {
+            sent.add(requireNonNullElse(place.url().basicCredential(), ""));
+            sent.addAll(List.of((place.url().path() + place.url().query()).split("[/?&=]")));
+        }
+        String masked = shared.secrets.mask(text);
+        for (String value : sent) {
+            String last = value.substring(value.lastIndexOf(' ') + 1);
+            masked = last.length() < 8 ? masked : masked.replace(last, Secrets.MASK);
+        }
+        return masked;
+    }
+
+    Clock.Timer after(long ms, Runnable task) {
+        return shared.clock.after(ms, task);
+    }
+
+    void log(String text) {
+        shared.log.accept(server.name(), text);
+    }
+}

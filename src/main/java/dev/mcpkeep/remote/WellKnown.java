@@ -1,0 +1,119 @@
+package dev.mcpkeep.remote;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.remote.net.Head;
+import dev.mcpkeep.remote.net.Page;
+import dev.mcpkeep.remote.net.Url;
+import dev.mcpkeep.remote.net.Web;
+import dev.mcpkeep.remote.net.WebRequest;
+import dev.mcpkeep.remote.net.Zone;
+import dev.mcpkeep.wire.Json;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Fetches discovery documents for editors that sign in to a server themselves. No credential is sent. */
+public final class WellKnown {
+    private static final String RESOURCE = "oauth-protected-resource";
+    private static final int MAX_AT_ONCE = 32;
+    private static final int MAX_HINTS = 1024;
+    private static final long TIMEOUT_MS = 10_000;
+
+    /** What the editor is told. */
+    public record Document(int status, JsonNode json) {
+        static Document error(int status, String reason) {
+            return new Document(status, Json.object().put("error", reason));
+        }
+    }
+
+    private final Web web;
+    private final Locator locator;
+    private final Secrets secrets;
+    /** Where each server's last challenge said that its metadata is. */
+    private final Map<Target.Remote, WebRequest> hints = new HashMap<>();
+
+    private int underWay;
+
+    WellKnown(Web web, Locator locator, Secrets secrets) {
+        this.web = web;
+        this.locator = locator;
+        this.secrets = secrets;
+    }
+
+    void challenged(Target.Remote server, Head answer) {
+        Url named = Url.parse(requireNonNullElse(Challenge.of(answer).resourceMetadata(), ""));
+        if (hints.size() >= MAX_HINTS) {
+            hints.clear();
+        }
+        if (named != null && named.isPrivateOnTheWay()) {
+            hints.put(server, WebRequest.forJson(named, answer.zone(), server.caFile()));
+        } else {
+            hints.remove(server);
+        }
+    }
+
+    /** @param resource the URL by which the editor knows the server, which it expects in the document */
+    public CompletableFuture<Document> fetch(Target.Remote server, String name, String resource) {
+        if (!name.matches("\\w[\\w.-]*")) {
+            return CompletableFuture.completedFuture(Document.error(404, "there is no such document"));
+        }
+        if (underWay >= MAX_AT_ONCE) {
+            return CompletableFuture.completedFuture(Document.error(503, "too many discovery requests; try again"));
+        }
+        underWay++;
+        WebRequest hint = name.equals(RESOURCE) ? hints.get(server) : null;
+        return web.blocking(() -> find(server, name, hint)).handle((document, failure) -> {
+            underWay--;
+            if (failure != null) {
+                return Document.error(502, secrets.mask(CredentialFailure.reasonOf(failure)));
+            }
+            if (document.status() == 200
+                    && (name.equals(RESOURCE) || document.json().has("resource"))) {
+                ((ObjectNode) document.json()).put("resource", resource);
+            }
+            return document;
+        });
+    }
+
+    private Document find(Target.Remote server, String name, @Nullable WebRequest hint) throws Locator.Missing {
+        Url url = locator.find(server).url();
+        String root = "/.well-known/" + name;
+        List<WebRequest> places = hint != null
+                ? List.of(hint)
+                : Stream.of(root + url.pathWithoutEndSlash(), root)
+                        .distinct()
+                        .map(path -> WebRequest.forJson(url.at(path), Zone.ANY, server.caFile()))
+                        .toList();
+        for (WebRequest place : places) {
+            Page page = web.fetch(place, TIMEOUT_MS).join();
+            if (page.head().isOk() && page.json() instanceof ObjectNode json) {
+                return new Document(200, masked(json));
+            }
+            if (page.head().status() >= 500) {
+                return Document.error(502, page.head().toString());
+            }
+        }
+        return Document.error(404, url + " has no such document");
+    }
+
+    /** Anyone on this machine may ask for it. */
+    private JsonNode masked(JsonNode value) {
+        if (value instanceof ObjectNode object) {
+            object.properties().forEach(member -> member.setValue(masked(member.getValue())));
+        } else if (value instanceof ArrayNode array) {
+            IntStream.range(0, array.size()).forEach(i -> array.set(i, masked(array.get(i))));
+        }
+        return value.isTextual() ? TextNode.valueOf(secrets.mask(value.asText())) : value;
+    }
+}

@@ -1,0 +1,26 @@
+package dev.mcpkeep.remote.net;
+
+/** @param host in lower case, an IPv6 address without brackets */
+public record Origin(boolean secure, String host, int port) {
+    /** As in a {@code Host} header. */
+    String authority() {
+        return port == (secure ? 443 : 80) ? bracketed() : hostAndPort();
+    }
+
+    String hostAndPort() {
+        return bracketed() + ":" + port;
+    }
+
+    private String bracketed() {
+        return host.contains(":") ? "[" + host + "]" : host;
+    }
+
+    public boolean isLoopback() {
+        return Zone.ofHost(host) == Zone.LOOPBACK;
+    }
+
+    @Override
+    public String toString() {
+        return (secure ? "https://" : "http://") + authority();
+    }
+}

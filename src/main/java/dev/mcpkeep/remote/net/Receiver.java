@@ -1,0 +1,13 @@
+package dev.mcpkeep.remote.net;
+
+/** Hears an answer, on the event loop: the head, the body, then the end; or at any point one failure. */
+public interface Receiver {
+    void onHead(Head head);
+
+    /** The array is the receiver's own. */
+    void onData(byte[] data);
+
+    void onEnd();
+
+    void onFailure(WebFailure failure);
+}

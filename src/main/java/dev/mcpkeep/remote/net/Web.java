@@ -1,0 +1,164 @@
+package dev.mcpkeep.remote.net;
+
+import static java.util.Objects.requireNonNull;
+
+import io.netty.channel.EventLoop;
+import io.netty.util.concurrent.Future;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The client. Its methods are for the event loop, unless they say otherwise. */
+public final class Web {
+    public static final long TIMEOUT_MS = 30_000;
+
+    /** Turns a name into addresses, and blocks. */
+    public interface Resolver {
+        List<InetAddress> resolve(String host) throws UnknownHostException;
+    }
+
+    private final EventLoop loop;
+    private final Resolver resolver;
+    private final long connectTimeoutMs;
+    private final Proxies proxies;
+    private final Trust trust;
+    private final Pool pool = new Pool(this);
+    // Not shared with the daemon's workers: a task here may wait for another, and a hung lookup must delay no disk
+    // write.
+    private final ExecutorService workers = new ThreadPoolExecutor(
+            0,
+            Integer.MAX_VALUE,
+            5,
+            TimeUnit.SECONDS,
+            new SynchronousQueue<>(),
+            Thread.ofPlatform().daemon().name("remote-", 1).factory());
+
+    public Web(EventLoop loop, Map<String, String> environment) {
+        this(loop, environment, host -> List.of(InetAddress.getAllByName(host)), TIMEOUT_MS);
+    }
+
+    public Web(EventLoop loop, Map<String, String> environment, Resolver resolver, long connectTimeoutMs) {
+        this.loop = loop;
+        this.resolver = resolver;
+        this.connectTimeoutMs = connectTimeoutMs;
+        this.proxies = new Proxies(environment);
+        this.trust = new Trust(environment);
+    }
+
+    /** The receiver hears nothing before this returns. Only the connecting has a deadline: see {@link Transfer#limit}. */
+    public Transfer send(WebRequest request, Receiver receiver) {
+        Transfer transfer = new Transfer(this, request, receiver);
+        loop.execute(transfer::start);
+        return transfer;
+    }
+
+    /** Gives a page or a {@link WebFailure}, on the event loop. Call it from any thread. */
+    public CompletableFuture<Page> fetch(WebRequest request, long timeoutMs) {
+        Page.Reader reader = new Page.Reader();
+        loop.execute(() -> {
+            Transfer transfer = send(request, reader);
+            transfer.limit(timeoutMs);
+            reader.page.whenComplete((_, _) -> transfer.cancel());
+        });
+        return reader.page;
+    }
+
+    /** As {@link #fetch}, for a thread that may block. */
+    public Page await(WebRequest request) throws WebFailure {
+        try {
+            return fetch(request, TIMEOUT_MS).join();
+        } catch (CompletionException e) {
+            throw (WebFailure) requireNonNull(e.getCause());
+        }
+    }
+
+    /** Refuses a URL that {@link #send} would refuse for its address, with no connection made. It blocks. */
+    public void checkReach(Url url, Zone reach) throws WebFailure {
+        if (proxyFor(url.origin(), reach) == null) {
+            addresses(url.origin(), reach);
+        }
+    }
+
+    /** Runs work that blocks. The result, or the very exception that was thrown, arrives on the event loop. */
+    public <T> CompletableFuture<T> blocking(Callable<T> work) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        workers.execute(() -> {
+            Runnable report;
+            try {
+                T value = work.call();
+                report = () -> result.complete(value);
+            } catch (Exception | LinkageError e) {
+                report = () -> result.completeExceptionally(e);
+            }
+            if (!loop.isShuttingDown()) {
+                loop.execute(report);
+            }
+        });
+        return result;
+    }
+
+    public Future<?> after(long ms, Runnable task) {
+        return loop.schedule(task, ms, TimeUnit.MILLISECONDS);
+    }
+
+    public EventLoop loop() {
+        return loop;
+    }
+
+    public void closeIdleConnections() {
+        pool.clear();
+    }
+
+    /** A proxy looks names up itself, so there the text of the host is all that can be checked. */
+    @Nullable
+    Url proxyFor(Origin origin, Zone reach) throws WebFailure {
+        Zone zone = Zone.ofHost(origin.host());
+        if (!reach.reaches(zone)) {
+            throw WebFailure.tooNear(origin, zone);
+        }
+        return proxies.forOrigin(origin);
+    }
+
+    /** The addresses that were checked are the ones that are dialled, so a name cannot change in between. */
+    List<InetAddress> addresses(Origin origin, Zone reach) throws WebFailure {
+        List<InetAddress> all;
+        try {
+            all = resolver.resolve(origin.host().endsWith(".localhost") ? "localhost" : origin.host());
+        } catch (UnknownHostException e) {
+            throw WebFailure.unsent(
+                    "cannot reach " + origin + ": its name is not known; check the URL and the network");
+        }
+        List<InetAddress> allowed =
+                all.stream().filter(address -> reach.reaches(Zone.of(address))).toList();
+        if (allowed.isEmpty()) {
+            throw WebFailure.tooNear(origin, Zone.of(all.getFirst()));
+        }
+        return allowed;
+    }
+
+    Pool pool() {
+        return pool;
+    }
+
+    Trust trust() {
+        return trust;
+    }
+
+    Executor workers() {
+        return workers;
+    }
+
+    long connectTimeoutMs() {
+        return connectTimeoutMs;
+    }
+}
