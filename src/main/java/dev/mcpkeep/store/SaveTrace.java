@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.wire.Json;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -37,7 +38,7 @@ public final class SaveTrace {
                 .put("at", Instant.now().toString())
                 .put("save", save)
                 .put("step", step.toLowerCase(Locale.ROOT).replace('_', '-'))
-                .put("elapsedMs", (System.nanoTime() - startedNanos) / 1000 / 1000.0);
+                .put("elapsedMs", BigDecimal.valueOf(System.nanoTime() - startedNanos, 6));
         try {
             PrivateFiles.createFolder(PrivateFiles.folderOf(file));
             try (FileChannel channel = PrivateFiles.open(file, StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
