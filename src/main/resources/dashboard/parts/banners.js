@@ -4,7 +4,7 @@ import { plural, span } from '../lib/format.js';
 import { Banner } from './basics.js';
 
 export function Banners({ status, connection }) {
-  const { config, restart, installedVersion, version, servers = [] } = status ?? {};
+  const { config, stateError, restart, installedVersion, version, servers = [] } = status ?? {};
   const missing = [...new Set(servers.flatMap((server) => server.staleClients))];
   return [
     connection === 'lost' &&
@@ -18,6 +18,7 @@ export function Banners({ status, connection }) {
       ),
     config?.error &&
       h(Banner, { tone: 'bad', title: 'servers.json was rejected.' }, 'The last good config goes on.', h('pre.cause', config.error)),
+    stateError && h(Banner, { tone: 'warn', title: 'State cannot be saved.' }, stateError),
     restart?.staleClients > 0 &&
       h(
         Banner,

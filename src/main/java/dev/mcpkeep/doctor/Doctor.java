@@ -16,6 +16,7 @@ import dev.mcpkeep.config.Settings;
 import dev.mcpkeep.config.Target;
 import dev.mcpkeep.observe.Words;
 import dev.mcpkeep.service.Presence;
+import dev.mcpkeep.service.Service;
 import dev.mcpkeep.wire.Json;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -136,7 +137,8 @@ public final class Doctor {
 
     /** A fault in a definition explains that server's failure, which is then not reported a second time. */
     private void checkServers(List<ServerDef> servers, JsonNode status, List<Finding> findings) {
-        ServerChecks checks = new ServerChecks(environment, null);
+        ServerChecks checks =
+                new ServerChecks(environment, Service.savedPath(home).orElse(null));
         Map<String, JsonNode> running = new LinkedHashMap<>();
         status.path("servers").forEach(server -> running.put(server.path("name").asText(), server));
         for (ServerDef server : servers) {
