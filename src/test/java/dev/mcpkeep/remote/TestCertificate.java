@@ -38,7 +38,7 @@ public final class TestCertificate {
         }
     }
 
-    static SSLContext serverContext() {
+    public static SSLContext serverContext() {
         return assertDoesNotThrow(() -> {
             KeyManagerFactory keys = KeyManagerFactory.getInstance(KeyManagerFactory.getDefaultAlgorithm());
             keys.init(STORE, PASSWORD);
