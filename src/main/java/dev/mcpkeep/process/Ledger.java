@@ -40,7 +40,8 @@ final class Ledger {
         entry.putObject("owner").put("pid", self.pid()).put("start", self.start());
         tree.keepChildren.forEach(entry.putArray("keepChildren")::add);
         try {
-            fileOf(tree).write(entry);
+            // A power cut ends the processes too, so there is no need to wait for the disk.
+            fileOf(tree).write(entry, false);
             failing = false;
         } catch (IOException e) {
             if (!failing) {

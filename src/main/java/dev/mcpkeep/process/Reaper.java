@@ -5,7 +5,9 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
@@ -71,18 +73,20 @@ final class Reaper {
     }
 
     private boolean collect(MemorySegment status) {
-        Map<CompletableFuture<Exit>, Exit> ended = new HashMap<>();
+        List<Runnable> ended = new ArrayList<>();
         synchronized (this) {
             children.entrySet().removeIf(child -> {
                 status.set(JAVA_INT, 0, 0xFF00);
                 if (POSIX.call("waitpid", child.getKey(), status.address(), NO_HANG) == 0) {
                     return false;
                 }
-                ended.put(child.getValue(), Exit.ofWaitStatus(status.get(JAVA_INT, 0)));
+                CompletableFuture<Exit> exit = child.getValue();
+                Exit how = Exit.ofWaitStatus(status.get(JAVA_INT, 0));
+                ended.add(() -> exit.complete(how));
                 return true;
             });
         }
-        ended.forEach(CompletableFuture::complete);
+        ended.forEach(Runnable::run);
         return !ended.isEmpty();
     }
 

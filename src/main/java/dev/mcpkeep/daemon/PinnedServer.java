@@ -1,0 +1,242 @@
+package dev.mcpkeep.daemon;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.core.pool.ServerStatus;
+import dev.mcpkeep.core.port.RolloutEvent;
+import dev.mcpkeep.core.port.RolloutEvent.Cause;
+import dev.mcpkeep.update.Report;
+import dev.mcpkeep.update.Track;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
+
+/** Hands one server's installed versions to the gateway, and records what becomes of them. Event loop only. */
+final class PinnedServer {
+    private interface Note {
+        void write(Track track) throws IOException;
+    }
+
+    private final Parts parts;
+    private final String name;
+    private final Map<Integer, String> versionOfGeneration = new HashMap<>();
+    private final List<Runnable> awaitingVerdict = new ArrayList<>();
+    private final List<FutureTask<Report>> working = new ArrayList<>();
+
+    private Track track;
+    private boolean disabled;
+    /** What the gateway is given. It changes only together with a call that names the cause. */
+    private @Nullable String version;
+
+    private CompletableFuture<Void> notes = CompletableFuture.completedFuture(null);
+    private int unwrittenNotes;
+    private long notBeforeMs;
+    private String lastLogged = "";
+    private boolean closed;
+
+    PinnedServer(Parts parts, ServerDef server, Track track) {
+        this.parts = parts;
+        this.name = server.name();
+        this.track = track;
+        this.version = wanted();
+    }
+
+    private @Nullable String wanted() {
+        return track.wanted(parts.settings().autoUpdate());
+    }
+
+    boolean follows(Track other) {
+        return track.sharesVersionsWith(other);
+    }
+
+    Track track() {
+        return track;
+    }
+
+    /** Takes the latest definition, and gives what should run. */
+    ServerDef configure(ServerDef server, Track latest) {
+        track = latest;
+        disabled = server.disabled();
+        return version == null ? server : requireNonNullElse(track.pinnedTo(version), server);
+    }
+
+    boolean isScheduled() {
+        return !disabled && parts.settings().autoUpdate();
+    }
+
+    boolean isBusy() {
+        return !working.isEmpty();
+    }
+
+    long nextCheckMs() {
+        return Math.max(track.nextCheckMs(), notBeforeMs);
+    }
+
+    /** Completes on the event loop, once the gateway has been given what was installed. */
+    CompletableFuture<Report> update(Track.Goal goal) {
+        Track now = track;
+        Set<String> inUse = versionsInUse();
+        CompletableFuture<Report> done = new CompletableFuture<>();
+        Report stopped =
+                new Report(Report.Status.FAILED, null, "the daemon stopped, or the server's entry changed; try again");
+        FutureTask<Report> work = new FutureTask<>(() -> now.update(goal, inUse::contains));
+        working.add(work);
+        parts.workers().execute(() -> {
+            work.run();
+            parts.loop().execute(() -> {
+                working.remove(work);
+                Report report = closed || work.state() != FutureTask.State.SUCCESS ? stopped : work.resultNow();
+                if (!closed) {
+                    updated(now, goal, report);
+                }
+                done.complete(report);
+            });
+        });
+        return done;
+    }
+
+    private void updated(Track checked, Track.Goal goal, Report report) {
+        boolean unplanned = checked.nextCheckMs() <= parts.clock().epochMs() && report.status() == Report.Status.FAILED;
+        notBeforeMs = unplanned && goal != Track.Goal.CHECK ? parts.clock().epochMs() + checked.retryDelayMs() : 0;
+        String line = switch (report.status()) {
+            case CURRENT, UPDATED -> "";
+            case AVAILABLE -> "version " + report.version() + " is available; install it with: mcpkeep update";
+            case STAGED -> "version " + report.version() + " is installed, and will be tried";
+            case FAILED ->
+                (report.version() == null ? "cannot check for updates: " : "version " + report.version() + " ")
+                        + report.detail();
+        };
+        if (!line.isEmpty() && !line.equals(lastLogged)) {
+            parts.log().write(name, line);
+        }
+        lastLogged = line;
+        handOver(goal == Track.Goal.REQUESTED ? Cause.UPDATE : Cause.AUTO_UPDATE);
+    }
+
+    private void handOver(Cause cause) {
+        if (!Objects.equals(version, wanted())) {
+            version = wanted();
+            parts.servers().reapply(cause);
+        }
+        parts.snapshot().changed();
+    }
+
+    /** Completes when the rollout of a staged version has ended, or at once if it waits for the server's next start. */
+    CompletableFuture<Report> verdictOn(Report report) {
+        CompletableFuture<Report> verdict = new CompletableFuture<>();
+        if (report.status() == Report.Status.STAGED) {
+            awaitingVerdict.add(() -> verdict.complete(track.verdictOn(report)));
+            parts.loop().execute(this::giveVerdicts);
+        } else {
+            verdict.complete(report);
+        }
+        return verdict;
+    }
+
+    private void giveVerdicts() {
+        if (awaitingVerdict.isEmpty()) {
+            return;
+        }
+        ServerStatus status = closed ? null : status();
+        if (status == null
+                || (unwrittenNotes == 0 && status.rollouts().stage() != ServerStatus.Rollouts.Stage.PREPARING)) {
+            List<Runnable> waiting = List.copyOf(awaitingVerdict);
+            awaitingVerdict.clear();
+            waiting.forEach(Runnable::run);
+        }
+    }
+
+    /** The gateway is in the middle of a step, so it is looked at only afterwards. */
+    void rolled(RolloutEvent event) {
+        if (event.version() != null) {
+            versionOfGeneration.put(event.generation(), event.version());
+        }
+        unwrittenNotes++;
+        parts.loop().execute(() -> {
+            Note note = closed ? null : noteOf(event);
+            Track now = track;
+            notes = notes.thenRunAsync(() -> write(note, now), parts.workers());
+            notes.thenRunAsync(this::noted, parts.loop());
+        });
+    }
+
+    private @Nullable Note noteOf(RolloutEvent event) {
+        String subject = event.version();
+        if (subject == null) {
+            return null;
+        }
+        return switch (event.step()) {
+            case STARTED, SUPERSEDED -> null;
+            case COMMITTED -> now -> now.committed(subject);
+            case PROVEN -> now -> now.proven(subject);
+            case FAILED, ROLLED_BACK -> {
+                // If the same version goes on, it was a change of the config that failed.
+                ServerStatus status = status();
+                boolean goesOn =
+                        status == null || subject.equals(status.rollouts().version());
+                yield goesOn ? null : now -> now.failed(subject, event.detail(), event.cause() == Cause.ROLLBACK);
+            }
+        };
+    }
+
+    private void write(@Nullable Note note, Track now) {
+        try {
+            if (note != null) {
+                note.write(now);
+            }
+        } catch (IOException | RuntimeException e) {
+            parts.log().write(name, "cannot record the outcome of an update: " + e.getMessage());
+        }
+    }
+
+    private void noted() {
+        if (--unwrittenNotes == 0 && !closed) {
+            // While an update is at work, its own end hands over, with its own cause.
+            if (!isBusy()) {
+                handOver(Cause.AUTO_UPDATE);
+            }
+            giveVerdicts();
+        }
+    }
+
+    /** Those that a process runs or the gateway may still start. */
+    private Set<String> versionsInUse() {
+        ServerStatus status = status();
+        Set<String> inUse = new HashSet<>();
+        if (status != null) {
+            Set<Integer> generations = new HashSet<>(Set.of(status.rollouts().generation()));
+            status.upstreams().forEach(upstream -> generations.add(upstream.generation()));
+            Optional.ofNullable(status.rollouts().version())
+                    .ifPresent(live -> versionOfGeneration.put(status.rollouts().generation(), live));
+            versionOfGeneration.keySet().retainAll(generations);
+            inUse.addAll(versionOfGeneration.values());
+        }
+        Optional.ofNullable(version).ifPresent(inUse::add);
+        return inUse;
+    }
+
+    private @Nullable ServerStatus status() {
+        return parts.gateway().status().stream()
+                .filter(server -> server.definition().name().equals(name))
+                .findAny()
+                .orElse(null);
+    }
+
+    /** Interrupts the work under way. Completes once what has happened so far is on disk. */
+    CompletableFuture<Void> close() {
+        closed = true;
+        working.forEach(work -> work.cancel(true));
+        parts.loop().execute(this::giveVerdicts);
+        return notes;
+    }
+}

@@ -1,0 +1,197 @@
+package dev.mcpkeep.update;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.mcpkeep.process.Outcome;
+import dev.mcpkeep.store.PrivateFiles;
+import dev.mcpkeep.wire.Json;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A package that npx runs.
+ *
+ * @param executable the one that the command line names; null for the package's own
+ * @param options those of npx that npm needs too
+ */
+record NpmSource(
+        String npm,
+        String name,
+        String requested,
+        @Nullable String executable,
+        List<String> options,
+        List<String> serverArgs)
+        implements Source {
+    private static final Pattern SPEC = Pattern.compile("((?:@[\\w~-][\\w.~-]*/)?[\\w~][\\w.~-]*)(?:@([^/:#]*))?");
+    private static final Set<String> FLAGS = Set.of(
+            "-y",
+            "--yes",
+            "-q",
+            "--quiet",
+            "-s",
+            "--silent",
+            "--prefer-online",
+            "--prefer-offline",
+            "--ignore-scripts",
+            "--legacy-peer-deps");
+    private static final Set<String> VALUED =
+            Set.of("-p", "--package", "--registry", "--cache", "--userconfig", "--loglevel");
+    private static final Set<String> PASSED_ON =
+            Set.of("--registry", "--cache", "--userconfig", "--ignore-scripts", "--legacy-peer-deps");
+
+    static NpmSource of(String npm, List<String> words) throws IOException {
+        Launcher line = Launcher.parse("npx", words, FLAGS, VALUED);
+        List<String> packages = line.values("-p", "--package");
+        if (packages.size() > 1) {
+            throw new IOException(
+                    "updates follow one package, and npx is given several; keep one, or remove \"update\"");
+        }
+        Matcher spec = SPEC.matcher(packages.isEmpty() ? line.subject() : packages.getFirst());
+        if (!spec.matches() || spec.group(1).matches(".*\\.(tgz|tar|tar\\.gz)")) {
+            throw Launcher.notFromAnIndex();
+        }
+        return new NpmSource(
+                npm,
+                spec.group(1),
+                requireNonNullElse(spec.group(2), ""),
+                packages.isEmpty() ? null : line.subject(),
+                line.words(PASSED_ON),
+                line.args());
+    }
+
+    @Override
+    public List<String> identity() {
+        return List.of("npm", name, requested, String.valueOf(executable), options.toString());
+    }
+
+    @Override
+    public List<Release> releases(Workshop workshop, Range range, Instant publishedBy) throws IOException {
+        boolean tagged = requested.matches("[A-Za-z][\\w.-]*") && !requested.matches("[xX]|v[0-9].*");
+        String tag = tagged ? requested : "latest";
+        Outcome view = npm(
+                workshop,
+                Workshop.QUERY_TIMEOUT,
+                List.of("view", name + "@" + tag, "--json", "--prefer-online", "--fetch-retries=0"));
+        JsonNode document = json(view.stdout().getBytes(UTF_8));
+        JsonNode about = document.isArray() ? document.path(0) : document;
+        Version top = Version.parse(about.path("dist-tags").path(tag).asText());
+        if (top == null) {
+            throw new IOException("npm knows no " + name + "@" + tag + "; check the name");
+        }
+        // A publisher withdraws a release by moving the tag back, and marks a channel of pre-releases with one.
+        List<Release> releases = new ArrayList<>();
+        JsonNode versions = about.path("versions");
+        for (JsonNode text : versions.isArray() ? versions : Json.array().add(versions)) {
+            Version version = Version.parse(text.asText());
+            if (version != null && !version.isAfter(top) && (!version.isPrerelease() || top.isPrerelease())) {
+                releases.add(new Release(version, Dates.parse(about.path("time").path(version.text())), null));
+            }
+        }
+        return releases;
+    }
+
+    @Override
+    public Installed install(Workshop workshop, Release release, Path folder, @Nullable Instant dependenciesBy)
+            throws IOException {
+        Files.writeString(folder.resolve("package.json"), "{\"private\":true}\n");
+        List<String> args = new ArrayList<>(List.of(
+                "install",
+                name + "@" + release.version(),
+                "--prefix",
+                folder.toString(),
+                "--global=false",
+                "--save-exact",
+                "--no-audit",
+                "--no-fund"));
+        if (dependenciesBy != null) {
+            args.add("--before=" + dependenciesBy);
+        }
+        // With --prefix npm would miss the project's settings, and could take a private name from the public registry.
+        Path settings = projectOf(workshop.cwd()).resolve(".npmrc");
+        try {
+            if (Files.isRegularFile(settings)) {
+                PrivateFiles.write(folder.resolve(".npmrc"), Files.readAllBytes(settings));
+            }
+            npm(workshop, Workshop.INSTALL_TIMEOUT, args);
+        } finally {
+            Files.deleteIfExists(folder.resolve(".npmrc"));
+        }
+        return locate(folder);
+    }
+
+    private static Path projectOf(Path cwd) {
+        for (Path folder = cwd; folder != null; folder = folder.getParent()) {
+            if (Files.exists(folder.resolve("package.json")) || Files.isDirectory(folder.resolve("node_modules"))) {
+                return folder;
+            }
+        }
+        return cwd;
+    }
+
+    /** Chooses the executable as npx does: the only one, or the one with the package's name. */
+    private Installed locate(Path folder) throws IOException {
+        Path modules = folder.resolve("node_modules");
+        Path tools = modules.resolve(".bin");
+        String shortName = name.substring(name.indexOf('/') + 1);
+        JsonNode bin = json(Files.readAllBytes(modules.resolve(name).resolve("package.json")))
+                .path("bin");
+        JsonNode scripts = bin.isTextual() ? Json.object().set(shortName, bin) : bin;
+        boolean onlyOne = scripts.isObject() && scripts.valueStream().distinct().count() == 1;
+        String chosen =
+                executable != null ? executable : onlyOne ? scripts.fieldNames().next() : shortName;
+        Path link = tools.resolve(chosen.substring(chosen.lastIndexOf('/') + 1) + (Launcher.WINDOWS ? ".cmd" : ""));
+        if (!Files.exists(link)) {
+            throw new IOException(name + " has no executable named " + chosen + "; name one with: npx --package " + name
+                    + " <executable>");
+        }
+        String script = scripts.path(chosen).asText();
+        if (Launcher.WINDOWS && script.matches(".*\\.[cm]?js")) {
+            // Saves the shell that npm's launcher would leave running.
+            return Installed.of(folder, modules.resolve(name).resolve(script).normalize(), "node", tools, null);
+        }
+        return Installed.of(folder, link, null, tools, null);
+    }
+
+    private Outcome npm(Workshop workshop, Duration timeout, List<String> args) throws IOException {
+        List<String> all = new ArrayList<>(args);
+        all.addAll(options);
+        all.addAll(List.of("--no-update-notifier", "--loglevel=error"));
+        Outcome outcome = workshop.run(npm, all, Map.of(), timeout);
+        if (!outcome.succeeded()) {
+            String summary = json(outcome.stdout().getBytes(UTF_8))
+                    .path("error")
+                    .path("summary")
+                    .asText();
+            throw new IOException(
+                    "npm " + args.getFirst() + (summary.isEmpty() ? " " + outcome : " failed: " + summary));
+        }
+        return outcome;
+    }
+
+    private static JsonNode json(byte[] text) {
+        try {
+            return Json.parse(text);
+        } catch (UncheckedIOException notJson) {
+            return MissingNode.getInstance();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,0 +1,192 @@
+package dev.mcpkeep.update;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.process.Outcome;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A package that uvx runs. uv lists no releases, so it is asked which one it would choose, which also leaves out those
+ * that are yanked or do not fit the machine.
+ *
+ * @param extras in their brackets, or empty
+ * @param indexOptions those of uvx that say where packages come from
+ * @param installOptions those that matter only to an installation
+ */
+record PythonSource(
+        String uv,
+        String name,
+        String extras,
+        String requested,
+        String executable,
+        List<String> indexOptions,
+        List<String> installOptions,
+        List<String> serverArgs)
+        implements Source {
+    /** For a package that needs a newer Python than the default one; uv then fetches one, as uvx does. */
+    private static final String RECENT_PYTHON = "3.14";
+
+    private static final Pattern SPEC =
+            Pattern.compile("([A-Za-z0-9][\\w.-]*)(\\[[\\w.,\\s-]*])?\\s*(?:@([\\w.+]+)|([<>=!~][\\w.*+,<>=!~\\s]+))?");
+    private static final Set<String> INDEX_FLAGS = Set.of(
+            "--no-index",
+            "--native-tls",
+            "--system-certs",
+            "--no-config",
+            "-n",
+            "--no-cache",
+            "--managed-python",
+            "--no-managed-python",
+            "--no-python-downloads",
+            "--no-build");
+    private static final Set<String> INDEX_VALUED = Set.of(
+            "--index",
+            "--default-index",
+            "-i",
+            "--index-url",
+            "--extra-index-url",
+            "-f",
+            "--find-links",
+            "--index-strategy",
+            "--keyring-provider",
+            "--allow-insecure-host",
+            "--prerelease",
+            "-p",
+            "--python",
+            "--cache-dir",
+            "--config-file");
+    private static final Set<String> INSTALL_VALUED =
+            Set.of("-w", "--with", "--with-requirements", "-c", "--constraints", "--overrides");
+    private static final Set<String> IGNORED_FLAGS =
+            Set.of("-q", "--quiet", "--isolated", "--refresh", "-U", "--upgrade", "--no-progress");
+
+    static PythonSource of(String uv, List<String> words) throws IOException {
+        Launcher line = Launcher.parse(
+                "uvx",
+                words,
+                union(INDEX_FLAGS, IGNORED_FLAGS),
+                union(union(INDEX_VALUED, INSTALL_VALUED), Set.of("--from")));
+        List<String> from = line.values("--from");
+        Matcher spec = SPEC.matcher(from.isEmpty() ? line.subject() : from.getLast());
+        if (!spec.matches() || spec.group(1).matches(".*\\.(whl|zip|tar\\.gz|py)")) {
+            throw Launcher.notFromAnIndex();
+        }
+        return new PythonSource(
+                uv,
+                spec.group(1),
+                requireNonNullElse(spec.group(2), ""),
+                spec.group(3) == null
+                        ? requireNonNullElse(spec.group(4), "")
+                        : spec.group(3).replaceFirst("^(?=[0-9])", "=="),
+                from.isEmpty() ? spec.group(1) : line.subject(),
+                line.words(union(INDEX_FLAGS, INDEX_VALUED)),
+                line.words(INSTALL_VALUED),
+                line.args());
+    }
+
+    private static Set<String> union(Set<String> some, Set<String> others) {
+        return Stream.concat(some.stream(), others.stream()).collect(Collectors.toSet());
+    }
+
+    @Override
+    public List<String> identity() {
+        return List.of("uv", name, extras, requested, executable, indexOptions.toString(), installOptions.toString());
+    }
+
+    @Override
+    public List<Release> releases(Workshop workshop, Range range, Instant publishedBy) throws IOException {
+        List<String> options = new ArrayList<>();
+        Outcome newest = resolve(workshop, "", List.of("--refresh-package", name));
+        if (!newest.succeeded() && !newest.timedOut() && newest.stderrTail().contains("Python")) {
+            options.add("--python-version=" + RECENT_PYTHON);
+            newest = resolve(workshop, "", options);
+        }
+        Version top = chosen(newest);
+        if (top == null) {
+            throw new IOException("uv pip compile " + newest);
+        }
+        List<Release> releases = new ArrayList<>(List.of(new Release(top, null, null)));
+        List<String> aged = new ArrayList<>(options);
+        aged.add("--exclude-newer=" + publishedBy);
+        for (String specifier : range.pythonSpecifiers()) {
+            Version inRange = chosen(resolve(workshop, specifier, options));
+            if (inRange != null) {
+                releases.add(new Release(inRange, null, null));
+                Version oldEnough = chosen(resolve(workshop, specifier, aged));
+                if (oldEnough != null) {
+                    releases.add(new Release(oldEnough, publishedBy, null));
+                }
+            }
+        }
+        return releases;
+    }
+
+    private Outcome resolve(Workshop workshop, String specifier, List<String> options) throws IOException {
+        Path wanted = Files.writeString(workshop.folder().resolve("wanted.in"), name + specifier + "\n");
+        List<String> args = new ArrayList<>(
+                List.of("pip", "compile", wanted.toString(), "--no-deps", "--no-header", "--no-annotate"));
+        // uvx ignores a project's settings, and uv pip would read those of the folder that it runs in.
+        args.add("--project=" + wanted.getRoot());
+        args.addAll(indexOptions);
+        args.addAll(options);
+        try {
+            return workshop.run(uv, args, Map.of(), Workshop.QUERY_TIMEOUT);
+        } finally {
+            Files.deleteIfExists(wanted);
+        }
+    }
+
+    private static @Nullable Version chosen(Outcome resolution) {
+        Matcher pin = Pattern.compile("(?m)^[\\w.-]+==(\\S+)").matcher(resolution.stdout());
+        return resolution.succeeded() && pin.find() ? Version.parse(pin.group(1)) : null;
+    }
+
+    @Override
+    public Installed install(Workshop workshop, Release release, Path folder, @Nullable Instant dependenciesBy)
+            throws IOException {
+        List<String> args =
+                new ArrayList<>(List.of("tool", "install", name + extras + "==" + release.version(), "--quiet"));
+        args.addAll(indexOptions);
+        args.addAll(installOptions);
+        if (dependenciesBy != null) {
+            args.add("--exclude-newer=" + dependenciesBy);
+        }
+        Path tools = folder.resolve("tools");
+        Map<String, String> ours = Map.of(
+                "UV_TOOL_DIR",
+                tools.toString(),
+                "UV_TOOL_BIN_DIR",
+                folder.resolve("bin").toString());
+        Outcome outcome = workshop.run(uv, args, ours, Workshop.INSTALL_TIMEOUT);
+        if (!outcome.succeeded()) {
+            throw new IOException("uv tool install " + outcome);
+        }
+        String normalized = name.toLowerCase(Locale.ROOT).replaceAll("[-_.]+", "-");
+        Path scripts = tools.resolve(normalized).resolve(Launcher.WINDOWS ? "Scripts" : "bin");
+        Path file =
+                scripts.resolve(Launcher.WINDOWS && !executable.endsWith(".exe") ? executable + ".exe" : executable);
+        if (!Files.exists(file)) {
+            throw new IOException(name + " has no executable named " + executable + "; name one with: uvx --from "
+                    + name + " <executable>");
+        }
+        return Installed.of(folder, file, null, scripts, null);
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

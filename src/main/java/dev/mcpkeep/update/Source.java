@@ -1,0 +1,71 @@
+package dev.mcpkeep.update;
+
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.config.UpdatePolicy;
+import dev.mcpkeep.remote.net.Url;
+import dev.mcpkeep.remote.net.Zone;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Where a server's releases come from. Methods that take a {@link Workshop} block. */
+sealed interface Source permits NpmSource, PythonSource, ManifestSource {
+    /** @param published null if the source does not say, or only that it is no later than some date */
+    record Release(
+            Version version,
+            @Nullable Instant published,
+            @Nullable Artifact artifact) {}
+
+    /** The file of a binary release. */
+    record Artifact(Url url, Zone reach, long size, String sha256) {}
+
+    /** The error says why this command cannot be kept up to date. */
+    static Source of(Target.Command command, UpdatePolicy policy) throws IOException {
+        if (policy.manifest() != null) {
+            return ManifestSource.of(policy.manifest(), command.args());
+        }
+        List<String> words = new ArrayList<>(command.args());
+        words.addFirst(command.program());
+        if (words.size() > 2
+                && Launcher.nameOf(words.getFirst()).equals("cmd")
+                && words.get(1).equalsIgnoreCase("/c")) {
+            words = words.subList(2, words.size());
+        }
+        String program = words.getFirst();
+        List<String> args = words.subList(1, words.size());
+        String name = Launcher.nameOf(program);
+        if (name.equals("npx")) {
+            return NpmSource.of(Launcher.sibling(program, "npm"), args);
+        }
+        if (name.equals("uvx")) {
+            return PythonSource.of(Launcher.sibling(program, "uv"), args);
+        }
+        if (name.equals("uv") && args.size() > 2 && args.subList(0, 2).equals(List.of("tool", "run"))) {
+            return PythonSource.of(program, args.subList(2, args.size()));
+        }
+        throw new IOException("updates need \"command\" to be npx or uvx, or a \"manifest\" in \"update\"");
+    }
+
+    /** Equal for two sources exactly when an installation from one serves the other. It may hold secrets. */
+    List<String> identity();
+
+    /** What the command line asks for after the package's name: a version, a range, a tag or nothing. */
+    String requested();
+
+    /** The arguments for the server itself. */
+    List<String> serverArgs();
+
+    /** Releases in any order. If not all, then the newest, the newest in the range, and the newest such by that date. */
+    List<Release> releases(Workshop workshop, Range range, Instant publishedBy) throws IOException;
+
+    /**
+     * Installs into an empty folder.
+     *
+     * @param dependenciesBy no dependency may be younger; null for no limit
+     */
+    Installed install(Workshop workshop, Release release, Path folder, @Nullable Instant dependenciesBy)
+            throws IOException;
+}

@@ -1,0 +1,310 @@
+package dev.mcpkeep.update;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.config.UpdatePolicy;
+import dev.mcpkeep.update.Source.Release;
+import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One configured server that is kept up to date. Safe on any thread; methods that block say so. */
+public final class Track {
+    public enum Goal {
+        /** Installs nothing. */
+        CHECK,
+        /** Does what the server's mode says. */
+        SCHEDULED,
+        /** Installs, and gives failed versions another try. */
+        REQUESTED
+    }
+
+    private final Updates updates;
+    private final ServerDef server;
+    private final Target.Command command;
+    private final UpdatePolicy policy;
+    private final Source source;
+    private final @Nullable Range range;
+    final Shelf shelf;
+
+    Track(Updates updates, ServerDef server, Target.Command command, UpdatePolicy policy) throws IOException {
+        this.updates = updates;
+        this.server = server;
+        this.command = command;
+        this.policy = policy;
+        this.source = Source.of(command, policy);
+        this.range = policy.range() == null ? null : Range.parse(policy.range());
+        this.shelf = updates.shelf(server.name(), source.identity());
+    }
+
+    /** Whether both use the same installed versions. */
+    public boolean sharesVersionsWith(Track other) {
+        return shelf == other.shelf;
+    }
+
+    /** The version that should run; null for the command as it is configured. */
+    public @Nullable String wanted(boolean tryCandidate) {
+        return tryCandidate ? shelf.versions().current() : shelf.versions().active;
+    }
+
+    /** The server as it runs from a version; null if that is not installed. */
+    public @Nullable ServerDef pinnedTo(String version) {
+        Installed installed = shelf.versions().installed.get(version);
+        return installed == null
+                ? null
+                : server.pinnedTo(version, installed.command(shelf.folder, command, source.serverArgs()));
+    }
+
+    /** When a check is due. */
+    public long nextCheckMs() {
+        ShelfState state = shelf.versions();
+        boolean holds = state.checkedWith.equals(settings())
+                && Schedule.isPlausible(state.nextCheckMs, updates.nowMs(), policy.intervalMs());
+        return holds ? state.nextCheckMs : 0;
+    }
+
+    /** How long to wait after a check that could not even note the time of the next. */
+    public long retryDelayMs() {
+        return Schedule.delayMs(policy.intervalMs(), 1);
+    }
+
+    private String settings() {
+        return policy.mode() + " " + policy.range() + " " + policy.minAgeMs() + " " + policy.intervalMs();
+    }
+
+    /** Looks for a release and, if the goal says so, makes it the candidate. Blocks, and can be interrupted. */
+    public Report update(Goal goal, Predicate<String> inUse) {
+        try {
+            return shelf.exclusively(() -> {
+                // Noted as a failure beforehand, so that a check that kills the daemon is not repeated at each start.
+                shelf.change(state -> {
+                    shelf.dropDamaged(state);
+                    planNextCheck(state, goal, state.checkFailures + 1);
+                });
+                Report report = attempt(goal);
+                if (goal != Goal.CHECK) {
+                    shelf.prune(inUse);
+                }
+                return report;
+            });
+        } catch (IOException | RuntimeException e) {
+            return new Report(Report.Status.FAILED, null, updates.explain(e));
+        }
+    }
+
+    /** A mere look must not put off an update. */
+    private void planNextCheck(ShelfState state, Goal goal, int failures) {
+        if (goal != Goal.CHECK) {
+            state.checkedWith = settings();
+            state.checkFailures = failures;
+            state.nextCheckMs = updates.nowMs() + Schedule.delayMs(policy.intervalMs(), failures);
+        }
+    }
+
+    private Report attempt(Goal goal) throws IOException {
+        Workshop workshop = updates.workshop(server.name(), command, shelf.folder);
+        Instant publishedBy = Instant.ofEpochMilli(Math.max(0, updates.nowMs() - policy.minAgeMs()));
+        Choice choice;
+        try {
+            choice = choose(workshop, goal, publishedBy);
+        } catch (IOException e) {
+            if (!isInterruption(e)) {
+                shelf.change(state -> state.error = updates.explain(e));
+            }
+            throw e;
+        }
+        Release release = toInstall(choice.release(), goal);
+        shelf.change(state -> {
+            state.error = null;
+            state.note = choice.note();
+            state.available =
+                    choice.release() == null ? null : choice.release().version().text();
+        });
+        Report report = release == null ? unchanged() : install(workshop, release, publishedBy);
+        shelf.change(state -> planNextCheck(state, goal, 0));
+        return report;
+    }
+
+    private Choice choose(Workshop workshop, Goal goal, Instant publishedBy) throws IOException {
+        ShelfState before = shelf.versions();
+        Version current = before.current() == null ? null : Version.parse(before.current());
+        Version base = current != null ? current : named();
+        Range allowed = range != null ? range : defaultRange(base);
+        Set<String> barred = barred(goal);
+        List<Version> gaps = barred.stream()
+                .flatMap(text -> Stream.ofNullable(Version.parse(text)))
+                .toList();
+        List<Release> releases = source.releases(workshop, allowed.without(gaps), publishedBy);
+        // What the configured launcher would run today anyway need not wait to be pinned, if its age cannot be told.
+        boolean trustUndated = policy.minAgeMs() == 0
+                || (base == null && releases.stream().allMatch(release -> release.published() == null));
+        ShelfState state = shelf.change(next -> releases.stream()
+                .filter(release -> release.published() == null)
+                .map(Release::version)
+                .sorted()
+                .forEach(version -> next.see(version.text(), updates.nowMs())));
+        Map<String, Long> firstSeenMs = new HashMap<>(state.firstSeenMs);
+        if (trustUndated) {
+            releases.forEach(release -> firstSeenMs.put(release.version().text(), 0L));
+        }
+        // A range that no longer admits the current version is the one way down.
+        Version floor = base != null && allowed.admits(base) ? base : null;
+        return Choice.among(releases, new Choice.Rules(allowed, floor, barred, publishedBy, firstSeenMs));
+    }
+
+    private Set<String> barred(Goal goal) {
+        return shelf.versions().failed.entrySet().stream()
+                .filter(failed -> goal != Goal.REQUESTED && failed.getValue().retryAtMs() > updates.nowMs())
+                .map(Map.Entry::getKey)
+                .collect(Collectors.toSet());
+    }
+
+    /** The exact version that the command line names, if it names one. */
+    private @Nullable Version named() {
+        String requested = source.requested().strip();
+        Version version = Version.parse(requested.replaceFirst("^==?\\s*", ""));
+        return version != null
+                        && (requested.startsWith("==") || version.numbers().size() >= 3)
+                ? version
+                : null;
+    }
+
+    private Range defaultRange(@Nullable Version base) throws IOException {
+        if (named() == null && source.requested().matches("v?[0-9].*|[\\^~<>=!].*")) {
+            return Range.parse(source.requested());
+        }
+        return base == null ? Range.ANY : Range.sameMajor(base);
+    }
+
+    /** In either mode a package is pinned at its first check; left to its launcher it would change unasked. */
+    private @Nullable Release toInstall(@Nullable Release best, Goal goal) {
+        boolean moves = goal == Goal.REQUESTED || (goal == Goal.SCHEDULED && policy.mode() == UpdatePolicy.Mode.AUTO);
+        if (moves && best != null) {
+            return best;
+        }
+        if (goal == Goal.CHECK || shelf.versions().current() != null || source instanceof ManifestSource) {
+            return null;
+        }
+        Version named = named();
+        if (named == null) {
+            return best;
+        }
+        return barred(goal).contains(named.text()) ? null : new Release(named, null, null);
+    }
+
+    private Report unchanged() {
+        ShelfState state = shelf.versions();
+        String note = requireNonNullElse(state.note, "");
+        if (state.available != null) {
+            return new Report(Report.Status.AVAILABLE, state.available, note);
+        }
+        return new Report(
+                state.candidate == null ? Report.Status.CURRENT : Report.Status.STAGED, state.current(), note);
+    }
+
+    private Report install(Workshop workshop, Release release, Instant publishedBy) throws IOException {
+        String version = release.version().text();
+        Installed installed = shelf.versions().installed.get(version);
+        try {
+            // The installation may have been what was wrong with a version that failed.
+            if (installed == null || shelf.versions().failed.containsKey(version)) {
+                boolean dated = release.published() != null && policy.minAgeMs() > 0;
+                installed = source.install(
+                        workshop, release, shelf.newFolder(release.version()), dated ? publishedBy : null);
+            }
+        } catch (IOException e) {
+            if (isInterruption(e)) {
+                throw e;
+            }
+            String reason = "cannot be installed: " + updates.explain(e);
+            shelf.change(state -> state.fail(version, reason, updates.nowMs(), false));
+            return new Report(Report.Status.FAILED, version, reason);
+        }
+        Installed complete = installed;
+        ShelfState after = shelf.change(state -> {
+            state.installed.put(version, complete);
+            state.candidate = version;
+            state.available = version.equals(state.available) ? null : state.available;
+        });
+        return new Report(Report.Status.STAGED, version, requireNonNullElse(after.note, ""));
+    }
+
+    private static boolean isInterruption(IOException e) {
+        return e instanceof InterruptedIOException || Thread.currentThread().isInterrupted();
+    }
+
+    /** The version has started, and takes the calls. Blocks. */
+    public void committed(String version) throws IOException {
+        shelf.change(state -> state.activate(version));
+    }
+
+    /** The version has outlasted its probation. Blocks. */
+    public void proven(String version) throws IOException {
+        shelf.change(state -> state.failed.remove(version));
+    }
+
+    /**
+     * The version was given up. Blocks.
+     *
+     * @param onRequest whether a person rolled it back, in which case it does not return by itself
+     */
+    public void failed(String version, String reason, boolean onRequest) throws IOException {
+        shelf.change(state -> {
+            if (version.equals(state.candidate) || version.equals(state.active)) {
+                state.fail(version, reason, updates.nowMs(), onRequest);
+            }
+        });
+    }
+
+    /** What has become of a version that was staged. */
+    public Report verdictOn(Report staged) {
+        ShelfState state = shelf.versions();
+        String version = staged.version();
+        if (version == null || version.equals(state.candidate)) {
+            return staged;
+        }
+        if (version.equals(state.active)) {
+            return new Report(Report.Status.UPDATED, version, staged.detail());
+        }
+        ShelfState.Failed failed = state.failed.get(version);
+        return new Report(
+                Report.Status.FAILED, version, failed == null ? "a later change took its place" : failed.reason());
+    }
+
+    /** Fills in the {@code update} object of the server's status. */
+    public void describe(ObjectNode status, boolean scheduled) {
+        ShelfState state = shelf.versions();
+        status.put("active", state.active)
+                .put("candidate", state.candidate)
+                .put("previous", state.previous)
+                .put("available", state.available)
+                .put("nextCheckAt", scheduled ? Long.valueOf(Math.max(nextCheckMs(), updates.nowMs())) : null)
+                .put("note", state.note)
+                .put("error", state.error);
+        ArrayNode names = status.putArray("failed");
+        ArrayNode details = status.putArray("failures");
+        state.failed.forEach((version, failed) -> {
+            if (!version.equals(state.current())) {
+                names.add(version);
+                details.addObject()
+                        .put("version", version)
+                        .put("reason", failed.reason())
+                        .put(
+                                "retryAt",
+                                failed.retryAtMs() == ShelfState.NEVER ? null : Long.valueOf(failed.retryAtMs()));
+            }
+        });
+    }
+}

@@ -1,0 +1,131 @@
+package dev.mcpkeep.update;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.config.Disk;
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.process.Processes;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** The installed versions of all servers, under one state folder. Safe on any thread. */
+public final class Updates {
+    public static final String PINNED = "MCPKEEP_AUTO_UPDATE=0 pins every version; unset it to update";
+
+    private static final long ABANDONED_MS = TimeUnit.DAYS.toMillis(30);
+
+    private final Path root;
+    private final Processes processes;
+    private final Secrets secrets;
+    private final Map<String, String> environment;
+    private final LongSupplier epochMs;
+    private final Consumer<String> warn;
+    private final Map<String, Shelf> shelves = new ConcurrentHashMap<>();
+
+    /** Reads what is installed, which blocks. */
+    public Updates(
+            Path stateFolder,
+            Processes processes,
+            Secrets secrets,
+            Map<String, String> environment,
+            LongSupplier epochMs,
+            Consumer<String> warn) {
+        this.root = rootIn(stateFolder);
+        this.processes = processes;
+        this.secrets = secrets;
+        this.environment = environment;
+        this.epochMs = epochMs;
+        this.warn = warn;
+        for (File folder : requireNonNullElse(root.toFile().listFiles(File::isDirectory), new File[0])) {
+            shelves.computeIfAbsent(folder.getName(), this::newShelf).load();
+        }
+    }
+
+    private static Path rootIn(Path stateFolder) {
+        return stateFolder.resolve("updates");
+    }
+
+    /** The error says why this server cannot be kept up to date. */
+    public Track track(ServerDef server) throws IOException {
+        if (server.target() instanceof Target.Unusable unusable) {
+            throw new IOException(unusable.reason());
+        }
+        if (server.update() == null || !(server.target() instanceof Target.Command command)) {
+            throw new IOException(
+                    "updates are off; for an npx or uvx server, add \"update\": {\"mode\": \"auto\"} or \"notify\"");
+        }
+        return new Track(this, server, command, server.update());
+    }
+
+    /**
+     * The servers that a request is about: the one named, or else all that have updates switched on.
+     *
+     * @throws IOException if no server has that name
+     */
+    public static List<ServerDef> select(List<ServerDef> servers, @Nullable String name) throws IOException {
+        List<ServerDef> chosen = servers.stream()
+                .filter(server -> name == null
+                        ? server.update() != null && !server.disabled()
+                        : server.name().equals(name))
+                .toList();
+        if (name != null && chosen.isEmpty()) {
+            throw new IOException("there is no server named \"" + name + "\"; see: mcpkeep status");
+        }
+        return chosen;
+    }
+
+    /** Deletes the versions of servers that are not among these, and have not been checked for 30 days. Blocks. */
+    public void pruneAbandoned(Collection<Track> tracks) {
+        Set<Shelf> used = tracks.stream().map(track -> track.shelf).collect(Collectors.toSet());
+        for (Shelf shelf : List.copyOf(shelves.values())) {
+            long changedMs = shelf.folder.toFile().lastModified();
+            if (!used.contains(shelf) && changedMs > 0 && nowMs() - changedMs > ABANDONED_MS) {
+                shelf.delete(shelf.folder);
+                shelf.load();
+            }
+        }
+    }
+
+    Shelf shelf(String server, List<String> source) {
+        String readable = server.replaceAll("[^A-Za-z0-9_-]", "_");
+        String hash = Hashes.of(server + "\n" + String.join("\n", source)).substring(0, 12);
+        return shelves.computeIfAbsent(
+                readable.substring(0, Math.min(readable.length(), 24)) + "-" + hash, this::newShelf);
+    }
+
+    private Shelf newShelf(String name) {
+        return new Shelf(root.resolve(name), warn);
+    }
+
+    Workshop workshop(String server, Target.Command command, Path folder) {
+        return new Workshop(processes, server, command, folder, environment);
+    }
+
+    long nowMs() {
+        return epochMs.getAsLong();
+    }
+
+    /** A failure in words for people, with secrets masked. */
+    public String explain(Exception failure) {
+        if (failure instanceof java.nio.file.FileSystemException disk) {
+            return secrets.mask(disk.getFile() + ": " + Disk.reason(disk));
+        }
+        return secrets.mask(
+                failure instanceof IOException && failure.getMessage() != null
+                        ? failure.getMessage()
+                        : failure.toString());
+    }
+}
