@@ -29,7 +29,7 @@ final class CommandKeys {
         List<String> args = entry.texts("args").stream()
                 .map(arg -> expansion.launchText(entry, "args", arg))
                 .toList();
-        expansion.secrets().arguments(args);
+        expansion.secrets().commandLine(program, args);
         Map<String, String> env = new TreeMap<>(Environment.nameOrder());
         env.putAll(expansion.fromEnvFile());
         Set<String> unset = new TreeSet<>(Environment.nameOrder());

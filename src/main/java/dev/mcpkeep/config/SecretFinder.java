@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Finds the secrets in one server's configured values, and the inherited variables that they came from. */
 final class SecretFinder {
@@ -51,7 +52,14 @@ final class SecretFinder {
         within(value);
     }
 
-    void arguments(List<String> args) {
+    /** An argument may itself be a command line, as after {@code sh -c}. */
+    void commandLine(String program, List<String> args) {
+        List<String> line = Stream.concat(Stream.of(program), args.stream()).toList();
+        arguments(line);
+        line.forEach(arg -> arguments(List.of(arg.split("[\\s'\"]+"))));
+    }
+
+    private void arguments(List<String> args) {
         String flag = "";
         for (String arg : args) {
             keyed(arg.startsWith("--") ? "" : flag, arg);

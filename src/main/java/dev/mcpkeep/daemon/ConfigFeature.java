@@ -43,6 +43,8 @@ final class ConfigFeature implements Feature {
         parts.servers().parseStoredWith((name, source) -> live.loader().restore(name, source, live.current()));
         parts.snapshot().contribute(live::describe);
         parts.snapshot().contribute(batches::describe);
+        parts.snapshot()
+                .contribute(snapshot -> snapshot.put("stateError", parts.store().problem()));
         post("/admin/reload", this::reload);
         post("/admin/recycle", request -> recycle(request, parts.gateway().names()));
         post("/admin/recycle/{name}", request -> recycle(request, List.of(request.param("name"))));

@@ -31,6 +31,8 @@ class SecretsTest {
                 "'command': 'c', 'env': {'HEADERS': '{\\'Authorization\\': \\'Bearer hunter22\\'}'}",
                 "'command': 'c', 'args': ['--api-key', 'hunter22']",
                 "'command': 'c', 'args': ['--token=hunter22']",
+                "'command': 'sh', 'args': ['-c', 'TOKEN=hunter22 exec server']",
+                "'command': 'server --password hunter22 --verbose'",
                 "'command': 'c', 'args': ['-e', 'CLIENT_SECRET=hunter22']",
                 "'command': 'c', 'args': ['--header', 'Authorization: Bearer hunter22']",
                 "'command': 'c', 'args': ['${MY_TOKEN}']",
