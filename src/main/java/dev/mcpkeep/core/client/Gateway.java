@@ -1,77 +1,234 @@
 package dev.mcpkeep.core.client;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
 import dev.mcpkeep.config.Tuning;
+import dev.mcpkeep.core.pool.Commons;
+import dev.mcpkeep.core.pool.Server;
 import dev.mcpkeep.core.pool.ServerStatus;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Links;
 import dev.mcpkeep.core.port.Ports;
 import dev.mcpkeep.core.port.RolloutEvent;
+import dev.mcpkeep.core.upstream.Listing;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The whole core: every server and every client. Event loop only. */
 public final class Gateway {
+    /** How many different choices of servers the merged endpoint serves at a time. */
+    static final int MAX_MERGED = 256;
+
+    private static final long QUIET_CHECK_MS = 10;
+
     /** What a new configuration changed, by name, and how many running servers it began to replace. */
     public record Changes(List<String> added, List<String> removed, List<String> changed, int restarted) {}
 
+    private final Commons commons;
+    private final Clock clock;
+    private final SessionArchive archive;
+    private final Set<MergedLink> mergedLinks = new LinkedHashSet<>();
+    private final SequencedMap<String, ServerEndpoint> merged = new LinkedHashMap<>();
+    /** Removed, with processes that are not gone yet. */
+    private final Set<ServerEndpoint> leaving = new LinkedHashSet<>();
+
+    private Map<String, ServerEndpoint> endpoints = new LinkedHashMap<>();
+    private boolean stopped;
+
     /** Reads what the store holds. Nothing starts before {@link #apply}. */
-    public Gateway(Ports ports, Tuning tuning) {}
+    public Gateway(Ports ports, Tuning tuning) {
+        Links links = (launch, listener) -> launch.server().target() instanceof Target.Merged(List<String> names)
+                ? new MergedLink(new Members(names), ports, launch.project(), listener)
+                : ports.links().open(launch, listener);
+        this.commons = Commons.load(
+                new Ports(
+                        ports.clock(),
+                        links,
+                        ports.store(),
+                        ports.definitions(),
+                        ports.observer(),
+                        ports.tokens(),
+                        ports.secrets(),
+                        ports.version()),
+                tuning);
+        this.clock = ports.clock();
+        this.archive = new SessionArchive(ports, tuning);
+    }
 
     /** Makes these the servers. Only those that differ are touched. */
     public Changes apply(List<ServerDef> servers, RolloutEvent.Cause cause) {
-        throw new UnsupportedOperationException();
+        List<String> added = new ArrayList<>();
+        List<String> changed = new ArrayList<>();
+        if (stopped) {
+            return new Changes(added, List.of(), changed, 0);
+        }
+        Map<String, ServerEndpoint> old = endpoints;
+        endpoints = new LinkedHashMap<>();
+        for (ServerDef definition : servers) {
+            ServerEndpoint known = old.remove(definition.name());
+            endpoints.put(definition.name(), known != null ? known : new ServerEndpoint(commons, archive, definition));
+            if (known == null) {
+                added.add(definition.name());
+            }
+        }
+        old.values()
+                .forEach(endpoint ->
+                        retire(endpoint, "Server \"" + endpoint.name() + "\" has been removed from servers.json."));
+        int restarted = 0;
+        for (ServerDef definition : servers) {
+            Server server = server(definition.name());
+            if (added.contains(definition.name())) {
+                server.start();
+            } else if (!definition.equals(server.configured())) {
+                changed.add(definition.name());
+                restarted += server.configure(definition, cause) ? 1 : 0;
+            }
+        }
+        List.copyOf(mergedLinks).forEach(MergedLink::onServersChanged);
+        return new Changes(added, List.copyOf(old.keySet()), changed, restarted);
+    }
+
+    private void retire(ServerEndpoint endpoint, String reason) {
+        leaving.add(endpoint);
+        endpoint.retire(reason, () -> leaving.remove(endpoint));
     }
 
     /** A configured server, also a disabled one, whose requests then fail with the reason. */
     public @Nullable Endpoint endpoint(String name) {
-        throw new UnsupportedOperationException();
+        return endpoints.get(name);
     }
 
     /** These servers as one; all of them if the list is empty. */
     public Endpoint merged(List<String> names) {
-        throw new UnsupportedOperationException();
+        List<String> chosen = names.stream().distinct().sorted().toList();
+        String name = chosen.isEmpty() ? "mcp" : "mcp?servers=" + String.join(",", chosen);
+        ServerEndpoint endpoint = merged.get(name);
+        if (endpoint == null) {
+            endpoint = new ServerEndpoint(commons, archive, MergedLink.definition(name, chosen));
+            if (stopped) {
+                endpoint.server.refuseCalls("mcpkeep is stopping.");
+            }
+        }
+        merged.putLast(name, endpoint);
+        if (merged.size() > MAX_MERGED) {
+            retire(merged.pollFirstEntry().getValue(), "Too many different choices of servers are in use at /mcp.");
+        }
+        return endpoint;
     }
 
     public List<String> names() {
-        throw new UnsupportedOperationException();
+        return List.copyOf(endpoints.keySet());
     }
 
     public List<ServerStatus> status() {
-        throw new UnsupportedOperationException();
+        return endpoints.values().stream().map(ServerEndpoint::status).toList();
     }
 
     /** The tools that a server was last seen to have, with no process started; null if it never listed any. */
     public @Nullable ArrayNode knownTools(String name) {
-        throw new UnsupportedOperationException();
+        Listing tools = endpoints.containsKey(name) ? server(name).knownTools() : null;
+        return tools == null ? null : tools.items();
     }
 
     /** Replaces a server's processes, or retries its failed definition. Returns how many there were. */
     public int recycle(String name, RolloutEvent.Cause cause) {
-        throw new UnsupportedOperationException();
+        return isServing(name) ? server(name).recycle(cause) : 0;
     }
 
     /** Goes back to the previous generation. Returns why that cannot be done, or null. */
     public @Nullable String rollback(String name) {
-        throw new UnsupportedOperationException();
+        return isServing(name) ? server(name).rollBack() : "there is no such server";
     }
 
     /** After a sign-in or sign-out: drops the server's catalog and connections. */
     public void credentialChanged(String name) {
-        throw new UnsupportedOperationException();
+        if (isServing(name)) {
+            server(name).onCredentialChanged();
+            List.copyOf(mergedLinks).forEach(MergedLink::onServersChanged);
+        }
     }
 
     /** Counts the outcome of a health probe: what went wrong, or null. */
     public void probed(String name, @Nullable String problem) {
-        throw new UnsupportedOperationException();
+        if (isServing(name)) {
+            server(name).onProbed(problem);
+        }
+    }
+
+    private boolean isServing(String name) {
+        return !stopped && endpoints.containsKey(name);
+    }
+
+    private Server server(String name) {
+        return requireNonNull(endpoints.get(name)).server;
     }
 
     /** Runs a task once no call is in flight, or the grace time is over. Serving goes on. */
     public void whenQuiet(long graceMs, Runnable task) {
-        throw new UnsupportedOperationException();
+        if (graceMs <= 0 || everyEndpoint().stream().allMatch(endpoint -> endpoint.server.isQuiet())) {
+            task.run();
+        } else {
+            long deadlineMs = clock.nowMs() + graceMs;
+            clock.after(Math.min(graceMs, QUIET_CHECK_MS), () -> whenQuiet(deadlineMs - clock.nowMs(), task));
+        }
     }
 
     /** Fails the calls that are left, ends streams and stops every server. Sessions stay on disk. */
     public void stop(Runnable whenGone) {
-        throw new UnsupportedOperationException();
+        stopped = true;
+        List<ServerEndpoint> all = everyEndpoint();
+        int[] left = {all.size() + 1};
+        Runnable onOneGone = () -> {
+            if (--left[0] == 0) {
+                archive.end();
+                commons.ports().store().whenSaved(whenGone);
+            }
+        };
+        all.forEach(endpoint -> endpoint.stop("mcpkeep is stopping.", onOneGone));
+        onOneGone.run();
+    }
+
+    private List<ServerEndpoint> everyEndpoint() {
+        return Stream.of(merged.values(), endpoints.values(), leaving)
+                .<ServerEndpoint>flatMap(Collection::stream)
+                .toList();
+    }
+
+    /** The servers behind one merged link. */
+    private final class Members implements MergedLink.Servers {
+        private final List<String> chosen;
+
+        Members(List<String> chosen) {
+            this.chosen = chosen;
+        }
+
+        @Override
+        public List<ServerEndpoint> enabled() {
+            return endpoints.values().stream()
+                    .filter(endpoint ->
+                            !endpoint.definition().disabled() && (chosen.isEmpty() || chosen.contains(endpoint.name())))
+                    .toList();
+        }
+
+        @Override
+        public void follow(MergedLink link) {
+            mergedLinks.add(link);
+        }
+
+        @Override
+        public void unfollow(MergedLink link) {
+            mergedLinks.remove(link);
+        }
     }
 }

@@ -1,0 +1,48 @@
+package dev.mcpkeep.core.catalog;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.mcpkeep.core.upstream.Listing;
+import dev.mcpkeep.core.upstream.Profile;
+import dev.mcpkeep.wire.Codes;
+import dev.mcpkeep.wire.ListKind;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Rpc;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A server's handshake and lists, as they were before any call. */
+public record Catalog(Profile profile, Map<ListKind, Listing> lists) {
+    /** An empty tool list is more often a server that is not ready than one with no tools, so it is left out. */
+    public static Catalog of(Profile profile, Map<ListKind, Listing> lists) {
+        Map<ListKind, Listing> kept = new EnumMap<>(ListKind.class);
+        kept.putAll(lists);
+        Listing tools = kept.get(ListKind.TOOLS);
+        if (tools != null && tools.isEmpty() && profile.declares(ListKind.TOOLS.capability())) {
+            kept.remove(ListKind.TOOLS);
+        }
+        return new Catalog(profile, Collections.unmodifiableMap(kept));
+    }
+
+    /** The reply to a request for a whole list; null if only the server can give it. */
+    public @Nullable Message replyTo(ListKind kind) {
+        Listing listing = lists.get(kind);
+        if (listing != null) {
+            return listing.reply();
+        }
+        return kind == ListKind.TOOLS || profile.declares(kind.capability())
+                ? null
+                : Rpc.error(Rpc.id(0), Codes.METHOD_NOT_FOUND, "Method not found: " + kind.method());
+    }
+
+    boolean isSameAs(Catalog other) {
+        return profile.result().equals(other.profile.result())
+                && lists.keySet().equals(other.lists.keySet())
+                && lists.keySet().stream()
+                        .allMatch(kind -> requireNonNull(lists.get(kind))
+                                .digest()
+                                .equals(requireNonNull(other.lists.get(kind)).digest()));
+    }
+}

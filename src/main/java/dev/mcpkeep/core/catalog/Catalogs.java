@@ -1,0 +1,170 @@
+package dev.mcpkeep.core.catalog;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.port.Ports;
+import dev.mcpkeep.core.upstream.Listing;
+import dev.mcpkeep.core.upstream.Profile;
+import dev.mcpkeep.wire.Digest;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.ListKind;
+import dev.mcpkeep.wire.MalformedMessage;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Revision;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Every catalog, in memory and in the store. */
+public final class Catalogs {
+    public static final long LIFE_MS = 30L * 86_400_000;
+    public static final int MAX_PER_SERVER = 64;
+
+    private static final String FOLDER = "catalogs";
+    private static final long REDATE_AFTER_MS = 86_400_000;
+
+    private record Entry(CatalogKey key, Catalog catalog, long savedAtEpochMs) {}
+
+    private final Ports ports;
+    private final String salt;
+    /** By server and whole key, oldest first. */
+    private final Map<String, SequencedMap<String, Entry>> entries = new HashMap<>();
+
+    public Catalogs(Ports ports) {
+        this.ports = ports;
+        this.salt = salt(ports);
+        List<Entry> stored = new ArrayList<>();
+        ports.store().load(FOLDER).forEach((whole, document) -> {
+            Entry entry = read(whole, document);
+            if (entry == null || hasExpired(entry)) {
+                ports.store().delete(FOLDER, whole);
+            } else {
+                stored.add(entry);
+            }
+        });
+        stored.sort(Comparator.comparingLong(Entry::savedAtEpochMs));
+        stored.forEach(entry -> of(entry.key().server()).put(entry.key().whole(), entry));
+    }
+
+    private static String salt(Ports ports) {
+        ObjectNode stored = ports.store().load("keys").get("salt");
+        if (stored != null && stored.path("salt").isTextual()) {
+            return stored.path("salt").asText();
+        }
+        String fresh = ports.tokens().get();
+        ports.store().save("keys", "salt", Json.object().put("salt", fresh));
+        return fresh;
+    }
+
+    /** A name for texts that hold secrets, from which they cannot be guessed without the state folder. */
+    public String fingerprint(@Nullable String... parts) {
+        return Digest.of(salt, Digest.of(parts));
+    }
+
+    public @Nullable Catalog find(CatalogKey key) {
+        Entry entry = of(key.server()).get(key.whole());
+        return entry == null || hasExpired(entry) ? null : entry.catalog();
+    }
+
+    /** The catalog itself, else the newest one for another project or other roots. */
+    public @Nullable Catalog findLike(CatalogKey key) {
+        Catalog exact = find(key);
+        return exact != null
+                ? exact
+                : newest(key.server(), entry -> entry.key().family().equals(key.family()));
+    }
+
+    public @Nullable Listing newestTools(String server) {
+        Catalog catalog = newest(server, entry -> entry.catalog().lists().containsKey(ListKind.TOOLS));
+        return catalog == null ? null : catalog.lists().get(ListKind.TOOLS);
+    }
+
+    private @Nullable Catalog newest(String server, Predicate<Entry> wanted) {
+        return of(server).sequencedValues().reversed().stream()
+                .filter(entry -> wanted.test(entry) && !hasExpired(entry))
+                .map(Entry::catalog)
+                .findFirst()
+                .orElse(null);
+    }
+
+    /** Returns whether it differs from what was there. */
+    public boolean keep(CatalogKey key, Catalog catalog) {
+        SequencedMap<String, Entry> known = of(key.server());
+        Entry old = known.get(key.whole());
+        long now = ports.clock().epochMs();
+        boolean same = old != null && old.catalog().isSameAs(catalog);
+        if (old != null && same && Math.abs(now - old.savedAtEpochMs()) < REDATE_AFTER_MS) {
+            known.putLast(key.whole(), old);
+            return false;
+        }
+        Entry entry = new Entry(key, catalog, now);
+        known.putLast(key.whole(), entry);
+        ports.store().save(FOLDER, key.whole(), written(entry));
+        while (known.size() > MAX_PER_SERVER || hasExpired(known.firstEntry().getValue())) {
+            ports.store().delete(FOLDER, known.pollFirstEntry().getKey());
+        }
+        return !same;
+    }
+
+    public void drop(String server) {
+        of(server).keySet().forEach(whole -> ports.store().delete(FOLDER, whole));
+        entries.remove(server);
+    }
+
+    private SequencedMap<String, Entry> of(String server) {
+        return entries.computeIfAbsent(server, _ -> new LinkedHashMap<>());
+    }
+
+    private boolean hasExpired(Entry entry) {
+        return ports.clock().epochMs() - entry.savedAtEpochMs() >= LIFE_MS;
+    }
+
+    private static ObjectNode written(Entry entry) {
+        Profile profile = entry.catalog().profile();
+        ObjectNode document = Json.object()
+                .put("server", entry.key().server())
+                .put("family", entry.key().family())
+                .put("savedAt", entry.savedAtEpochMs())
+                .put("revision", profile.revision().date());
+        document.set("handshake", profile.result());
+        ObjectNode lists = document.putObject("lists");
+        entry.catalog()
+                .lists()
+                .forEach((kind, listing) ->
+                        lists.set(kind.method(), Json.parse(listing.reply().bytes())));
+        return document;
+    }
+
+    private static @Nullable Entry read(String whole, ObjectNode document) {
+        Revision revision = Revision.of(document.path("revision").asText());
+        if (revision == null || !(document.get("handshake") instanceof ObjectNode handshake)) {
+            return null;
+        }
+        Map<ListKind, Listing> lists = new EnumMap<>(ListKind.class);
+        try {
+            for (ListKind kind : ListKind.values()) {
+                JsonNode stored = document.path("lists").get(kind.method());
+                Message reply = stored == null ? null : Message.parse(Json.bytes(stored));
+                if (reply != null && reply.has(Field.ID) && reply.method().isEmpty()) {
+                    lists.put(kind, new Listing(kind, reply));
+                }
+            }
+        } catch (MalformedMessage damaged) {
+            return null;
+        }
+        CatalogKey key = new CatalogKey(
+                document.path("server").asText(), document.path("family").asText(), whole);
+        return new Entry(
+                key,
+                Catalog.of(new Profile(revision, handshake), lists),
+                document.path("savedAt").asLong());
+    }
+}

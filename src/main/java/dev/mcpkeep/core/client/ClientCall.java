@@ -1,0 +1,138 @@
+package dev.mcpkeep.core.client;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.config.ToolFilter;
+import dev.mcpkeep.core.pool.Lease;
+import dev.mcpkeep.core.pool.Recipient;
+import dev.mcpkeep.core.pool.Ticket;
+import dev.mcpkeep.core.port.Observer;
+import dev.mcpkeep.core.upstream.Fault;
+import dev.mcpkeep.core.upstream.Profile;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.ListKind;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Rpc;
+import org.jspecify.annotations.Nullable;
+
+/** What every request of a client passes, whatever its era: the tool filter, the output cap and the observer. */
+abstract class ClientCall implements Recipient {
+    final ServerEndpoint endpoint;
+    final Lease lease;
+    final Message request;
+
+    private final long startedAtNanos;
+    private @Nullable Ticket ticket;
+    private boolean over;
+
+    ClientCall(ServerEndpoint endpoint, Lease lease, Message request) {
+        this.endpoint = endpoint;
+        this.lease = lease;
+        this.request = request;
+        this.startedAtNanos = endpoint.ports.clock().nanos();
+    }
+
+    /** Gives the client the server's reply, in its own era. */
+    abstract void deliver(Message reply, Profile from);
+
+    abstract void deliver(Fault fault);
+
+    final void submit() {
+        ToolFilter filter = endpoint.definition().tools();
+        String tool = filter.isOpen() || !request.method().equals(Methods.CALL_TOOL)
+                ? null
+                : String.valueOf(request.string(Field.NAME));
+        if (tool != null && !filter.permits(tool)) {
+            fail(Fault.Kind.INVALID_PARAMS.because(
+                    "Tool \"" + tool + "\" is hidden by the \"tools\" setting of server \"" + endpoint.name() + "\"."));
+        } else {
+            ticket = new Ticket(lease, request, this);
+            lease.submit(ticket);
+        }
+    }
+
+    @Override
+    public final void reply(Message reply, Profile from) {
+        ServerDef definition = endpoint.definition();
+        if (reply.size() > definition.limits().maxOutputBytes() && reply.has(Field.CONTENT)) {
+            OutputCap.apply(reply, definition, endpoint.ports.store(), capped -> conclude(capped, from));
+        } else if (!definition.tools().isOpen() && ListKind.of(request.method()) == ListKind.TOOLS) {
+            conclude(withoutHiddenTools(reply, definition.tools()), from);
+        } else {
+            conclude(reply, from);
+        }
+    }
+
+    private static Message withoutHiddenTools(Message reply, ToolFilter filter) {
+        ObjectNode result = reply.body();
+        if (result.get("tools") instanceof ArrayNode tools) {
+            tools.removeIf(tool -> !filter.permits(tool.path("name").asText()));
+            return reply.withBody(result);
+        }
+        return reply;
+    }
+
+    private void conclude(Message reply, Profile from) {
+        Observer.Outcome outcome = reply.kind() == Message.Kind.ERROR
+                ? Observer.Outcome.ERROR
+                : reply.isTrue(Field.IS_ERROR) ? Observer.Outcome.TOOL_ERROR : Observer.Outcome.OK;
+        if (end(reply, outcome)) {
+            deliver(reply, from);
+        }
+    }
+
+    @Override
+    public final void fail(Fault fault) {
+        if (end(
+                Rpc.error(request.id(), fault.kind().code(), fault.text()),
+                fault.kind().outcome())) {
+            deliver(fault);
+        }
+    }
+
+    /** Returns whether it was still open. */
+    final boolean withdraw(@Nullable String reason) {
+        boolean wasOpen = end(null, Observer.Outcome.CANCELLED);
+        if (ticket != null) {
+            ticket.cancel(reason);
+        }
+        return wasOpen;
+    }
+
+    final boolean end(@Nullable Message reply, Observer.Outcome outcome) {
+        if (over) {
+            return false;
+        }
+        over = true;
+        if (!(endpoint.definition().target() instanceof Target.Merged)) {
+            endpoint.ports
+                    .observer()
+                    .called(
+                            endpoint.name(),
+                            lease.identity().name(),
+                            request,
+                            reply,
+                            outcome,
+                            endpoint.ports.clock().nanos() - startedAtNanos);
+        }
+        return true;
+    }
+
+    /** Takes it back from the server, and tells the client why. */
+    void abort(Fault fault) {
+        fail(fault);
+        withdraw(fault.text());
+    }
+
+    static void answer(Exchange exchange, byte[] id, Fault fault, Exchange.Status status) {
+        byte[] error = Rpc.error(id, fault.kind().code(), fault.text()).bytes();
+        if (fault.challenge() != null) {
+            exchange.challenge(fault.challenge(), error);
+        } else {
+            exchange.reply(error, fault.kind() == Fault.Kind.NO_SEAT ? Exchange.Status.UNAVAILABLE : status);
+        }
+    }
+}

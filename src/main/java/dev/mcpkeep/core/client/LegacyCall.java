@@ -1,0 +1,111 @@
+package dev.mcpkeep.core.client;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mcpkeep.core.port.Observer;
+import dev.mcpkeep.core.upstream.Fault;
+import dev.mcpkeep.core.upstream.Profile;
+import dev.mcpkeep.core.upstream.Question;
+import dev.mcpkeep.wire.Codes;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Rpc;
+import org.jspecify.annotations.Nullable;
+
+/** One request of a session. It is known by its exchange, as clients reuse ids even at the same time. */
+final class LegacyCall extends ClientCall {
+    private final LegacySession session;
+    private final Exchange exchange;
+    private @Nullable RisingProgress progress;
+    private boolean answered;
+
+    LegacyCall(LegacySession session, Message request, Exchange exchange) {
+        super(session.endpoint, session.lease, request);
+        this.session = session;
+        this.exchange = exchange;
+    }
+
+    /** Where messages can go before the reply, if anywhere. */
+    @Nullable
+    Outlet stream() {
+        return !answered && exchange.streams() && !isHandshake() ? exchange : null;
+    }
+
+    boolean isHandshake() {
+        return request.method().equals(Methods.INITIALIZE);
+    }
+
+    @Override
+    public void tell(Message notification) {
+        if (!notification.method().equals(Methods.PROGRESS)) {
+            session.tell(notification, stream());
+        } else if (request.has(Field.PROGRESS_TOKEN)) {
+            progress = progress == null ? new RisingProgress() : progress;
+            session.outbox.send(progress.forClient(notification, request.raw(Field.PROGRESS_TOKEN)), stream());
+        }
+    }
+
+    @Override
+    public void ask(Question question) {
+        if (stream() == null && !session.holdsStream()) {
+            question.refuse(Codes.INTERNAL, "The client has no stream open on which it could be asked.");
+        } else {
+            session.questions.ask(question, this::stream);
+        }
+    }
+
+    @Override
+    public @Nullable String headerFault(JsonNode tool) {
+        return null;
+    }
+
+    /** For what the session answers by itself. */
+    void succeed() {
+        Message empty = Rpc.result(request.id(), Json.object());
+        if (end(empty, Observer.Outcome.OK)) {
+            send(empty);
+        }
+    }
+
+    @Override
+    void deliver(Message reply, Profile from) {
+        if (isHandshake()) {
+            session.onGreeted(() -> {
+                send(Rpc.result(request.id(), ToLegacy.handshake(from, session.revision())));
+                session.outbox.open();
+            });
+        } else if (request.method().equals(Methods.SUBSCRIBE)) {
+            session.save(() -> send(ToLegacy.reply(reply, request.method(), from.revision(), session.revision())));
+        } else {
+            send(ToLegacy.reply(reply, request.method(), from.revision(), session.revision()));
+        }
+    }
+
+    private void send(Message reply) {
+        leave();
+        exchange.reply(reply.with(Field.ID, request.id()), Exchange.Status.OK);
+    }
+
+    @Override
+    void deliver(Fault fault) {
+        leave();
+        answer(exchange, request.id(), fault, Exchange.Status.OK);
+        if (isHandshake()) {
+            session.onGreetingFailed();
+        }
+    }
+
+    void cancel(@Nullable String reason) {
+        // Its questions are withdrawn first, while its stream can still carry the news.
+        if (withdraw(reason)) {
+            leave();
+            exchange.end();
+        }
+    }
+
+    private void leave() {
+        answered = true;
+        session.onOver(this);
+    }
+}

@@ -1,0 +1,382 @@
+package dev.mcpkeep.core.client;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Limits;
+import dev.mcpkeep.config.Tuning;
+import dev.mcpkeep.core.pool.Client;
+import dev.mcpkeep.core.pool.Lease;
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.upstream.Fault;
+import dev.mcpkeep.core.upstream.Identity;
+import dev.mcpkeep.core.upstream.Question;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.LogLevel;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Revision;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.SequencedSet;
+import org.jspecify.annotations.Nullable;
+
+/** A legacy client's conversation with one server. It holds no process: its lease comes and goes beneath it. */
+final class LegacySession implements Session, Client {
+    static final int MAX_HANDSHAKE_BYTES = 64 * 1024;
+
+    private static final long LONGEST_REDATE_MS = 10 * 60_000;
+
+    final ServerEndpoint endpoint;
+    final Lease lease;
+    final Outbox outbox = new Outbox(this::anyCallStream);
+    final SessionQuestions questions;
+
+    private final String id;
+    private final Clock clock;
+    private final Alarm expiry;
+    /** False for the sessions behind the merged endpoint, which are made anew with their own. */
+    private final boolean lasting;
+
+    private final SequencedSet<LegacyCall> calls = new LinkedHashSet<>();
+    private Runnable onEnd = () -> {};
+    private boolean greeted;
+    private boolean resumed;
+    private boolean ended;
+    private long activeAtMs;
+    private long redateAtMs;
+
+    LegacySession(ServerEndpoint endpoint, String id, boolean lasting) {
+        this.endpoint = endpoint;
+        this.id = id;
+        this.lasting = lasting;
+        this.clock = endpoint.ports.clock();
+        this.expiry = new Alarm(clock, this::checkExpiry);
+        this.questions = new SessionQuestions(this, clock);
+        this.lease = endpoint.server.lease(
+                this,
+                new Identity(
+                        Revision.LATEST_LEGACY,
+                        Identity.ofDaemon(endpoint.ports.version()).params().set("capabilities", Json.object()),
+                        false));
+        this.activeAtMs = clock.nowMs();
+        expiry.in(lifeMs());
+    }
+
+    void resume(SessionRecord stored) {
+        greeted = true;
+        resumed = true;
+        lease.describe(stored.identity());
+        lease.locate(stored.project(), null);
+        lease.resume(stored.logLevel(), stored.subscriptions(), stored.seenLists());
+    }
+
+    @Override
+    public void request(Caller caller, Message request, Exchange exchange) {
+        LegacyCall call = new LegacyCall(this, request, exchange);
+        calls.add(call);
+        touch();
+        Fault fault =
+                ended ? Fault.Kind.UNAVAILABLE.because("This session has ended.") : endpoint.locate(lease, caller);
+        if (fault != null) {
+            call.fail(fault);
+            return;
+        }
+        questions.flush();
+        switch (request.method()) {
+            case Methods.INITIALIZE -> greet(call);
+            case Methods.PING -> call.succeed();
+            case Methods.SET_LEVEL -> setLevel(call);
+            case Methods.SUBSCRIBE -> subscribe(call);
+            case Methods.UNSUBSCRIBE -> unsubscribe(call);
+            case Methods.DISCOVER, Methods.LISTEN ->
+                call.fail(Fault.Kind.UNKNOWN_METHOD.because(
+                        "Method not found in revision " + revision().date() + "."));
+            default -> call.submit();
+        }
+    }
+
+    private void greet(LegacyCall call) {
+        if (call.request.size() > MAX_HANDSHAKE_BYTES) {
+            call.fail(Fault.Kind.INVALID_PARAMS.because(
+                    "initialize may hold at most " + MAX_HANDSHAKE_BYTES + " bytes."));
+            return;
+        }
+        ObjectNode params = call.request.without(Field.PROGRESS_TOKEN).body();
+        Revision asked = Revision.of(params.path("protocolVersion").asText());
+        if (!params.path("capabilities").isObject()) {
+            params.putObject("capabilities");
+        }
+        if (!params.path("clientInfo").isObject()) {
+            params.putObject("clientInfo").put("name", "unknown").put("version", "0");
+        }
+        lease.describe(new Identity(
+                asked != null && asked.era() == Era.LEGACY ? asked : Revision.LATEST_LEGACY, params, false));
+        if (!greeted) {
+            outbox.shut();
+        }
+        call.submit();
+    }
+
+    /** The client learns its session id only once a kill could not lose it. */
+    void onGreeted(Runnable answer) {
+        greeted = true;
+        save(() -> {
+            answer.run();
+            questions.flush();
+        });
+    }
+
+    void onGreetingFailed() {
+        if (!greeted) {
+            close(() -> {});
+        }
+    }
+
+    private void setLevel(LegacyCall call) {
+        LogLevel level = LogLevel.of(call.request.string(Field.LEVEL));
+        if (level == null) {
+            call.fail(Fault.Kind.INVALID_PARAMS.because(
+                    "\"level\" must be one of debug, info, notice, warning, error, critical, alert, emergency."));
+        } else {
+            lease.setLogLevel(level);
+            save(call::succeed);
+        }
+    }
+
+    private void subscribe(LegacyCall call) {
+        if (lease.subscriptions().size() >= Lease.MAX_SUBSCRIPTIONS) {
+            call.fail(Fault.Kind.OVER_LIMIT.because(
+                    "A client may have " + Lease.MAX_SUBSCRIPTIONS + " subscriptions. End one first."));
+        } else {
+            call.submit();
+        }
+    }
+
+    private void unsubscribe(LegacyCall call) {
+        String uri = call.request.string(Field.URI);
+        if (uri == null) {
+            call.fail(Fault.Kind.INVALID_PARAMS.because("\"uri\" must be a string."));
+        } else {
+            lease.unsubscribe(uri);
+            save(call::succeed);
+        }
+    }
+
+    @Override
+    public void receive(Message message) {
+        if (ended) {
+            return;
+        }
+        touch();
+        switch (message.method()) {
+            case "" -> questions.onAnswer(message);
+            case Methods.INITIALIZED -> {}
+            case Methods.CANCELLED -> cancel(message);
+            case Methods.PROGRESS -> questions.onProgress(message);
+            default -> lease.forward(message);
+        }
+    }
+
+    /** If several calls bear the id, none is cancelled: the wrong one would never get its answer. */
+    private void cancel(Message cancellation) {
+        JsonNode wanted = cancellation.tree(Field.REQUEST_ID);
+        List<LegacyCall> named = calls.stream()
+                .filter(call ->
+                        !call.isHandshake() && call.request.tree(Field.ID).equals(wanted))
+                .toList();
+        if (named.size() == 1) {
+            named.getFirst().cancel(cancellation.body().path("reason").textValue());
+        }
+    }
+
+    void onOver(LegacyCall call) {
+        calls.remove(call);
+        activeAtMs = clock.nowMs();
+    }
+
+    private @Nullable Outlet anyCallStream() {
+        for (LegacyCall call : calls.reversed()) {
+            if (call.stream() != null) {
+                return call.stream();
+            }
+        }
+        return null;
+    }
+
+    @Override
+    public void tell(Message notification) {
+        tell(notification, null);
+    }
+
+    void tell(Message notification, @Nullable Outlet preferred) {
+        LogLevel level = lease.logLevel();
+        if (level == null || !notification.method().equals(Methods.LOG) || level.admits(notification)) {
+            outbox.send(notification.bytes(), preferred);
+        }
+    }
+
+    @Override
+    public void ask(Question question) {
+        questions.ask(question, null);
+    }
+
+    @Override
+    public void attach(Outlet stream) {
+        if (ended) {
+            stream.end();
+            return;
+        }
+        touch();
+        outbox.attach(stream);
+        expiry.by(clock.nowMs() + redateMs());
+        questions.flush();
+        lease.onStreamChanged();
+    }
+
+    @Override
+    public void detach(Outlet stream) {
+        if (outbox.detach(stream) && !ended) {
+            touch();
+            lease.onStreamChanged();
+        }
+    }
+
+    @Override
+    public boolean holdsStream() {
+        return outbox.hasStream();
+    }
+
+    @Override
+    public void onListsSeen() {
+        if (greeted) {
+            save(() -> {});
+        }
+    }
+
+    @Override
+    public void onAsleep() {
+        if (!endpoint.tuning.resume() && !holdsStream()) {
+            close(() -> {});
+        }
+    }
+
+    private void touch() {
+        activeAtMs = clock.nowMs();
+        lease.touch();
+        if (greeted && activeAtMs >= redateAtMs) {
+            save(() -> {});
+        }
+    }
+
+    void save(Runnable whenSaved) {
+        redateAtMs = clock.nowMs() + redateMs();
+        if (lasting && greeted && !ended && endpoint.tuning.resume()) {
+            endpoint.archive.save(id, record());
+            endpoint.ports.store().whenSaved(whenSaved);
+        } else {
+            whenSaved.run();
+        }
+    }
+
+    private SessionRecord record() {
+        long idleMs = holdsStream() || !calls.isEmpty() ? 0 : clock.nowMs() - activeAtMs;
+        return SessionRecord.of(endpoint.name(), lease, clock.epochMs() - idleMs);
+    }
+
+    private long redateMs() {
+        return Math.clamp(endpoint.tuning.resumeTtlMs() / 4, 100, LONGEST_REDATE_MS);
+    }
+
+    /** A client that is merely idle is never forgotten before it has been put to sleep. */
+    private long lifeMs() {
+        Tuning tuning = endpoint.tuning;
+        return Math.max(
+                tuning.resumeTtlMs(),
+                tuning.idleTimeoutMs() < Limits.NONE ? tuning.idleTimeoutMs() : Tuning.DEFAULTS.resumeTtlMs());
+    }
+
+    private void checkExpiry() {
+        if (holdsStream() || !calls.isEmpty()) {
+            activeAtMs = clock.nowMs();
+            save(() -> {});
+            expiry.in(redateMs());
+        } else if (clock.nowMs() >= activeAtMs + lifeMs()) {
+            close(() -> {});
+        } else {
+            expiry.by(activeAtMs + lifeMs());
+        }
+    }
+
+    @Override
+    public void suspend() {
+        List.copyOf(calls).reversed().forEach(call -> call.cancel("The client has gone."));
+        questions.refuseAll();
+        lease.sleep();
+    }
+
+    @Override
+    public void close(Runnable whenSaved) {
+        if (!ended) {
+            release(() -> List.copyOf(calls).reversed().forEach(call -> call.cancel("The session has ended.")));
+            if (lasting && greeted) {
+                endpoint.archive.delete(id);
+            }
+        }
+        endpoint.ports.store().whenSaved(whenSaved);
+    }
+
+    /** Ends it here, and leaves it on disk for its server's return. */
+    void shelve(Fault reason) {
+        if (!ended) {
+            if (lasting && greeted) {
+                endpoint.archive.shelve(id, record());
+            }
+            release(() -> List.copyOf(calls).reversed().forEach(call -> call.abort(reason)));
+        }
+    }
+
+    private void release(Runnable endCalls) {
+        ended = true;
+        expiry.cancel();
+        endCalls.run();
+        questions.refuseAll();
+        lease.end();
+        outbox.attach(null);
+        endpoint.onEnded(this);
+        onEnd.run();
+    }
+
+    boolean isDormant() {
+        return greeted && !endpoint.server.isAwake(lease);
+    }
+
+    boolean isInUse() {
+        return holdsStream() || !calls.isEmpty();
+    }
+
+    long activeAtMs() {
+        return activeAtMs;
+    }
+
+    boolean wasResumed() {
+        return resumed;
+    }
+
+    @Override
+    public void onEnd(Runnable task) {
+        onEnd = task;
+    }
+
+    @Override
+    public String id() {
+        return id;
+    }
+
+    @Override
+    public Revision revision() {
+        return lease.identity().revision();
+    }
+}

@@ -1,0 +1,79 @@
+package dev.mcpkeep.core.client;
+
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Link;
+import dev.mcpkeep.wire.ListKind;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Requests at the merged endpoint that wait for its members. A slow member holds them up once, and briefly. */
+final class MergedWaits {
+    /** From when a member was asked. With {@link #SHORTEST_MS} after a handshake, a list takes 1.75 s at most. */
+    static final long PATIENCE_MS = 1500;
+
+    static final long SHORTEST_MS = 250;
+
+    private record Wait(long id, @Nullable ListKind kind, long sinceMs, Runnable then) {}
+
+    private final Clock clock;
+    private final Collection<Member> members;
+    private final Alarm alarm;
+    private final List<Wait> waits = new ArrayList<>();
+
+    MergedWaits(Clock clock, Collection<Member> members) {
+        this.clock = clock;
+        this.members = members;
+        this.alarm = new Alarm(clock, this::check);
+    }
+
+    /** Waits for one list of every member, or with null for their handshakes. */
+    void add(@Nullable ListKind kind, Runnable then) {
+        add(Link.NO_REQUEST, kind, then);
+    }
+
+    void add(long id, @Nullable ListKind kind, Runnable then) {
+        waits.add(new Wait(id, kind, clock.nowMs(), then));
+        check();
+    }
+
+    void cancel(long id) {
+        waits.removeIf(wait -> wait.id() == id && id != Link.NO_REQUEST);
+    }
+
+    /** Whether a request for this list is still to be answered. */
+    boolean includes(ListKind kind) {
+        return waits.stream().anyMatch(wait -> wait.kind() == kind && wait.id() == Link.NO_REQUEST);
+    }
+
+    void check() {
+        for (Wait wait : List.copyOf(waits)) {
+            long dueMs = members.stream()
+                    .mapToLong(member -> dueMs(member, wait))
+                    .max()
+                    .orElse(0);
+            if (dueMs > clock.nowMs()) {
+                alarm.by(dueMs);
+            } else if (waits.remove(wait)) {
+                wait.then().run();
+            }
+        }
+    }
+
+    private static long dueMs(Member member, Wait wait) {
+        Long listAskedAtMs = wait.kind() == null ? null : member.askedAtMs(wait.kind());
+        if (listAskedAtMs != null) {
+            return Math.min(
+                    listAskedAtMs + PATIENCE_MS,
+                    Math.max(member.greetedAtMs() + PATIENCE_MS, wait.sinceMs() + SHORTEST_MS));
+        }
+        return member.isGreeting() ? member.greetedAtMs() + PATIENCE_MS : 0;
+    }
+
+    void end() {
+        waits.clear();
+        alarm.cancel();
+    }
+}

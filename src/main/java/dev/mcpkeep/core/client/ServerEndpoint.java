@@ -1,0 +1,178 @@
+package dev.mcpkeep.core.client;
+
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.config.Tuning;
+import dev.mcpkeep.core.pool.Commons;
+import dev.mcpkeep.core.pool.Lease;
+import dev.mcpkeep.core.pool.Server;
+import dev.mcpkeep.core.pool.ServerStatus;
+import dev.mcpkeep.core.port.Ports;
+import dev.mcpkeep.core.upstream.Fault;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Uris;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One server's clients of both eras. */
+final class ServerEndpoint implements Endpoint {
+    /** Of each era. Past it, the one that has been unused for longest is forgotten. */
+    static final int MAX_CLIENTS = 16_384;
+
+    final Server server;
+    final Ports ports;
+    final Tuning tuning;
+    final SessionArchive archive;
+
+    private final Map<String, LegacySession> sessions = new LinkedHashMap<>();
+    private final Map<ModernClient.Key, ModernClient> modernClients = new LinkedHashMap<>();
+    /** Saves reading the name of a client that sends one request after another. */
+    private @Nullable ModernClient latest;
+
+    private @Nullable String lastProjectHeader;
+    private @Nullable String lastProject;
+
+    ServerEndpoint(Commons commons, SessionArchive archive, ServerDef definition) {
+        this.server = new Server(commons, definition);
+        this.ports = commons.ports();
+        this.tuning = commons.tuning();
+        this.archive = archive;
+    }
+
+    String name() {
+        return server.name();
+    }
+
+    @Override
+    public ServerDef definition() {
+        return server.definition();
+    }
+
+    @Override
+    public Session open(Caller caller) {
+        return open(caller, true);
+    }
+
+    LegacySession open(Caller caller, boolean lasting) {
+        LegacySession session = add(ports.tokens().get(), lasting);
+        locate(session.lease, caller);
+        return session;
+    }
+
+    @Override
+    public @Nullable Session find(String id) {
+        LegacySession session = sessions.get(id);
+        SessionRecord stored = session == null ? archive.claim(name(), id) : null;
+        if (stored != null) {
+            session = add(id, true);
+            session.resume(stored);
+        }
+        return session;
+    }
+
+    private LegacySession add(String id, boolean lasting) {
+        if (sessions.size() >= MAX_CLIENTS) {
+            sessions.values().stream()
+                    .min(Comparator.comparing(LegacySession::isInUse).thenComparing(LegacySession::activeAtMs))
+                    .ifPresent(oldest -> oldest.close(() -> {}));
+        }
+        LegacySession session = new LegacySession(this, id, lasting);
+        sessions.put(id, session);
+        return session;
+    }
+
+    @Override
+    public Runnable request(Caller caller, Message request, Exchange exchange) {
+        return ModernRules.refuses(request, exchange)
+                ? () -> {}
+                : clientOf(caller, request).serve(caller, request, exchange);
+    }
+
+    private ModernClient clientOf(Caller caller, Message request) {
+        String name = null;
+        if (caller.client() == null) {
+            name = latest != null && latest.key.header() == null && latest.recognizes(request)
+                    ? latest.key.name()
+                    : request.tree(Field.CLIENT_INFO).path("name").asText();
+        }
+        boolean ownCredential = definition().target() instanceof Target.Remote remote && remote.editorAuthenticates();
+        ModernClient.Key key = new ModernClient.Key(
+                caller.client(),
+                name,
+                caller.client() == null ? caller.project() : null,
+                ownCredential ? caller.credential() : null);
+        ModernClient client = modernClients.get(key);
+        if (client == null) {
+            if (modernClients.size() >= MAX_CLIENTS) {
+                modernClients.values().stream()
+                        .min(Comparator.comparing(known -> !known.calls.isEmpty() || known.holdsStream()))
+                        .ifPresent(oldest ->
+                                oldest.end(Fault.Kind.OVER_LIMIT.because("The server has too many clients.")));
+            }
+            client = new ModernClient(this, key);
+            modernClients.put(key, client);
+        }
+        latest = client;
+        return client;
+    }
+
+    /** Tells the lease what the request's headers say. Gives what is wrong with them, or null. */
+    @Nullable
+    Fault locate(Lease lease, Caller caller) {
+        String header = caller.project();
+        if (header != null && !header.equals(lastProjectHeader)) {
+            lastProjectHeader = header;
+            lastProject = Uris.folder(header);
+        }
+        String project = header == null ? null : lastProject;
+        lease.locate(project != null ? project : lease.project(), caller.credential());
+        // An editor with no folder open leaves its variable unexpanded, and may still have roots.
+        boolean unset = header == null || header.isBlank() || header.contains("${");
+        return project != null || unset || !definition().sharing().perProject()
+                ? null
+                : Fault.Kind.INVALID_REQUEST.because(
+                        "The header Mcpkeep-Project must be an absolute path or a file: URI.");
+    }
+
+    void onEnded(LegacySession session) {
+        sessions.remove(session.id());
+    }
+
+    void onEnded(ModernClient client) {
+        modernClients.remove(client.key, client);
+    }
+
+    ServerStatus status() {
+        long dormant =
+                sessions.values().stream().filter(LegacySession::isDormant).count();
+        return server.status((int) dormant + archive.unclaimedCount(name()), archive.staleClients(name()));
+    }
+
+    /** For a server that has left the config: running calls may finish, and then its clients go. */
+    void retire(String reason, Runnable whenGone) {
+        server.close(reason, () -> {
+            dismissClients(reason);
+            whenGone.run();
+        });
+        List.copyOf(sessions.values()).stream()
+                .filter(session -> !session.lease.hasCalls())
+                .forEach(session -> session.shelve(Fault.Kind.UNAVAILABLE.because(reason)));
+    }
+
+    /** Fails the calls that are left, at once. */
+    void stop(String reason, Runnable whenGone) {
+        server.refuseCalls(reason);
+        dismissClients(reason + " The outcome of the call is unknown.");
+        server.closeNow(reason, whenGone);
+    }
+
+    private void dismissClients(String reason) {
+        Fault fault = Fault.Kind.UNAVAILABLE.because(reason);
+        List.copyOf(sessions.values()).forEach(session -> session.shelve(fault));
+        List.copyOf(modernClients.values()).forEach(client -> client.end(fault));
+    }
+}

@@ -1,0 +1,77 @@
+package dev.mcpkeep.core.client;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.pool.Lease;
+import dev.mcpkeep.core.upstream.Identity;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.ListKind;
+import dev.mcpkeep.wire.LogLevel;
+import dev.mcpkeep.wire.Revision;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What is stored of a session, so that it outlives the daemon. No credential is among it. */
+record SessionRecord(
+        String server,
+        Identity identity,
+        @Nullable String project,
+        @Nullable LogLevel logLevel,
+        List<String> subscriptions,
+        Map<ListKind, String> seenLists,
+        long activeAtEpochMs) {
+
+    static SessionRecord of(String server, Lease lease, long nowEpochMs) {
+        return new SessionRecord(
+                server,
+                lease.identity(),
+                lease.project(),
+                lease.logLevel(),
+                List.copyOf(lease.subscriptions()),
+                lease.seenLists(),
+                nowEpochMs);
+    }
+
+    ObjectNode written() {
+        ObjectNode document = Json.object()
+                .put("server", server)
+                .put("revision", identity.revision().date())
+                .put("at", activeAtEpochMs)
+                .put("project", project)
+                .put("logLevel", logLevel == null ? null : logLevel.word());
+        document.set("initialize", identity.params().deepCopy());
+        subscriptions.forEach(document.putArray("subscriptions")::add);
+        ObjectNode lists = document.putObject("lists");
+        seenLists.forEach((kind, digest) -> lists.put(kind.method(), digest));
+        return document;
+    }
+
+    static @Nullable SessionRecord read(ObjectNode document) {
+        Revision revision = Revision.of(document.path("revision").asText());
+        if (revision == null
+                || revision.era() != Era.LEGACY
+                || !(document.get("initialize") instanceof ObjectNode params)) {
+            return null;
+        }
+        Map<ListKind, String> seen = new EnumMap<>(ListKind.class);
+        for (ListKind kind : ListKind.values()) {
+            if (document.path("lists").has(kind.method())) {
+                seen.put(kind, document.path("lists").path(kind.method()).asText());
+            }
+        }
+        return new SessionRecord(
+                document.path("server").asText(),
+                new Identity(revision, params, false),
+                document.path("project").textValue(),
+                LogLevel.of(document.path("logLevel").textValue()),
+                document.path("subscriptions")
+                        .valueStream()
+                        .map(JsonNode::asText)
+                        .toList(),
+                seen,
+                document.path("at").asLong());
+    }
+}

@@ -1,0 +1,125 @@
+package dev.mcpkeep.core.pool;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.core.upstream.Question;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out one client's roots. A session's are kept until it says that they changed. A client with no session is asked
+ * in each call, as the next one may come from another window.
+ */
+final class ClientRoots {
+    static final long PATIENCE_MS = 5000;
+
+    private final Lease lease;
+    private final Alarm patience;
+    private final List<Consumer<Roots>> waiters = new ArrayList<>();
+    private @Nullable Question open;
+    private @Nullable Roots last;
+    private boolean current;
+
+    ClientRoots(Lease lease) {
+        this.lease = lease;
+        this.patience = new Alarm(lease.server.clock, () -> settle(Roots.NONE, true));
+    }
+
+    /** Null if the client must be asked first. */
+    @Nullable
+    Roots known(@Nullable Ticket ticket) {
+        if (!lease.identity().hasRoots()) {
+            return supplied();
+        }
+        if (ticket != null && ticket.roots != null) {
+            return ticket.roots;
+        }
+        if (lease.identity().era() == Era.LEGACY) {
+            return current ? last : null;
+        }
+        return ticket != null && Methods.mayAsk(ticket.request().method()) ? null : bestGuess();
+    }
+
+    @Nullable
+    Roots last() {
+        return lease.identity().hasRoots() ? last : supplied();
+    }
+
+    Roots bestGuess() {
+        return requireNonNullElse(last(), supplied());
+    }
+
+    /** Roots can grant access, so the project stands in for them only where the server is set to run in it. */
+    private Roots supplied() {
+        String project = lease.project();
+        return project != null && lease.server.definition().sharing().perProject()
+                ? Roots.ofFolder(project)
+                : Roots.NONE;
+    }
+
+    /** Asks within the ticket's call if there is one. {@code then} does not run if that call is cancelled first. */
+    void find(@Nullable Ticket ticket, Consumer<Roots> then) {
+        Roots known = known(ticket);
+        if (known != null) {
+            then.accept(known);
+        } else if (ticket != null && lease.identity().era() == Era.MODERN) {
+            ticket.ask(Question.forRoots(answer -> {
+                note(answer);
+                ticket.roots = Roots.of(answer);
+                then.accept(ticket.roots);
+            }));
+        } else {
+            waiters.add(then);
+            patience.by(lease.server.clock.nowMs() + PATIENCE_MS);
+            if (open == null) {
+                ask();
+            }
+        }
+    }
+
+    private void ask() {
+        Question question = Question.forRoots(answer -> {
+            open = null;
+            settle(Roots.of(answer), answer.kind() == Message.Kind.RESULT);
+        });
+        open = question;
+        lease.ask(question);
+    }
+
+    /** Takes in an answer that passes by on its way to a server. */
+    void note(Message answer) {
+        if (answer.kind() == Message.Kind.RESULT) {
+            last = Roots.of(answer);
+            current = true;
+        }
+    }
+
+    private void settle(Roots roots, boolean lasting) {
+        patience.cancel();
+        if (lasting) {
+            last = roots;
+            current = true;
+        }
+        List<Consumer<Roots>> served = List.copyOf(waiters);
+        waiters.clear();
+        served.forEach(waiter -> waiter.accept(roots));
+    }
+
+    void onChanged() {
+        current = false;
+    }
+
+    void end() {
+        if (open != null) {
+            open.withdraw();
+            open = null;
+        }
+        settle(Roots.NONE, false);
+    }
+}

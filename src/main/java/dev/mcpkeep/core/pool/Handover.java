@@ -1,0 +1,80 @@
+package dev.mcpkeep.core.pool;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.config.Limits;
+import dev.mcpkeep.config.ServerDef;
+import java.util.List;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Moves a server's clients from the other generations to the live one. */
+final class Handover {
+    /** With {@code stop-first} new calls wait for the old process, so it cannot take for ever. */
+    static final long STOP_FIRST_DRAIN_MS = 30_000;
+
+    private final Server server;
+
+    Handover(Server server) {
+        this.server = server;
+    }
+
+    /**
+     * @param standby the generation whose idle processes stay, for a rollback
+     * @param stays the upstreams whose sessions must not be disturbed
+     */
+    void toLive(@Nullable Generation standby, Predicate<Instance> stays) {
+        for (Instance instance : server.instances.all()) {
+            boolean old = instance.generation != server.rollouts.live();
+            if (!old || instance.role == Instance.Role.RETIRED || instance.role == Instance.Role.CANDIDATE) {
+                continue;
+            }
+            boolean useful = instance.upstream.isReady() && instance.role != Instance.Role.OVERFLOW;
+            if (useful && !instance.leases.isEmpty() && stays.test(instance)) {
+                instance.role = Instance.Role.OUTDATED;
+                continue;
+            }
+            instance.noteMemoryLoss("it was replaced");
+            if (useful && instance.generation == standby) {
+                instance.vacate();
+            } else {
+                instance.retire(drainMs());
+            }
+        }
+        server.spares.refill();
+        server.admission.pump();
+    }
+
+    /** Tells clients that have no process of what has changed, or may have. */
+    void refreshUnbound() {
+        for (Lease lease : List.copyOf(server.leases)) {
+            if (lease.home == null) {
+                server.lookups.refresh(lease);
+            }
+        }
+    }
+
+    void endStandby(Generation standby) {
+        for (Instance instance : server.instances.all()) {
+            if (instance.generation == standby && instance.role == Instance.Role.SERVING) {
+                instance.retire(drainMs());
+            }
+        }
+    }
+
+    /** After a rollback: sessions that had stayed behind are on the live generation again. */
+    void reinstate() {
+        for (Instance instance : server.instances.all()) {
+            if (instance.generation == server.rollouts.live() && instance.role == Instance.Role.OUTDATED) {
+                instance.role = Instance.Role.SERVING;
+            }
+        }
+    }
+
+    private long drainMs() {
+        ServerDef definition = server.definition();
+        return requireNonNullElse(
+                definition.limits().drainTimeoutMs(),
+                definition.replacement().stopFirst() ? STOP_FIRST_DRAIN_MS : Limits.NONE);
+    }
+}

@@ -1,0 +1,202 @@
+package dev.mcpkeep.core.pool;
+
+import dev.mcpkeep.config.Limits;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.core.upstream.Call;
+import dev.mcpkeep.core.upstream.Conversation;
+import dev.mcpkeep.core.upstream.Fault;
+import dev.mcpkeep.core.upstream.Host;
+import dev.mcpkeep.core.upstream.Profile;
+import dev.mcpkeep.core.upstream.Purpose;
+import dev.mcpkeep.core.upstream.Question;
+import dev.mcpkeep.wire.ListKind;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** What the pool does about the things that happen to one upstream. */
+final class InstanceEvents implements Host {
+    private final Server server;
+    private final Instance instance;
+    private final RootsPolicy rootsPolicy;
+    private boolean greetedCold;
+
+    InstanceEvents(Server server, Instance instance) {
+        this.server = server;
+        this.instance = instance;
+        this.rootsPolicy = new RootsPolicy(server, instance, () -> onListed(true));
+    }
+
+    @Override
+    public ServerDef definition() {
+        return instance.definition();
+    }
+
+    @Override
+    public void onSpawned() {
+        greetedCold = instance.role != Instance.Role.SPARE && !server.spares.wasSpare(instance);
+        server.statistics.onSpawned();
+        server.log("started, pid " + instance.upstream.pid());
+    }
+
+    @Override
+    public void onFirstOutput() {
+        instance.starter.finish();
+    }
+
+    @Override
+    public void onGreeted(Profile profile) {
+        instance.starter.finish();
+        if (greetedCold) {
+            server.statistics.onColdStart(server.clock.nowMs() - instance.starter.launchedAtMs());
+        }
+        if (instance.owner != null || instance.role != Instance.Role.SERVING) {
+            return;
+        }
+        if (server.instances.all().stream().anyMatch(this::isTwin)) {
+            instance.retire(0);
+            return;
+        }
+        for (Lease lease : List.copyOf(instance.leases)) {
+            if (!instance.speaksTo(lease)) {
+                server.router.rehome(lease);
+                instance.upstream.evict(call -> call.tenant() == lease);
+            }
+        }
+    }
+
+    /** It was started to try an era that the server turns out to lack. */
+    private boolean isTwin(Instance other) {
+        return other != instance
+                && other.role == Instance.Role.SERVING
+                && other.owner == null
+                && other.generation == instance.generation
+                && other.partition.equals(instance.partition)
+                && other.upstream.conversation() != null
+                && other.era() == instance.era();
+    }
+
+    @Override
+    public void onReady() {
+        server.rollouts.onReady(instance);
+        onListed(true);
+        List.copyOf(instance.leases).forEach(instance::welcome);
+        if (instance.takesTurns()) {
+            Object first = instance.upstream.waiting().stream()
+                    .filter(call -> call.purpose() == Purpose.RELAY)
+                    .map(Call::party)
+                    .findFirst()
+                    .orElse(null);
+            instance.upstream.evict(call -> call.purpose() == Purpose.RELAY && call.party() != first);
+        }
+    }
+
+    @Override
+    public void onListed(boolean news) {
+        Conversation conversation = instance.upstream.conversation();
+        if (conversation == null || !instance.upstream.isReady()) {
+            return;
+        }
+        if (instance.generation == server.rollouts.live() && instance.role != Instance.Role.RETIRED) {
+            server.lookups.keep(instance, conversation);
+            server.noteTools(conversation.lists().get(ListKind.TOOLS));
+        }
+        List.copyOf(instance.leases).forEach(lease -> lease.seen.update(conversation.lists(), news));
+    }
+
+    @Override
+    public void onAnswered(Purpose purpose) {
+        server.vitals.onSuccess();
+        if (purpose == Purpose.RELAY) {
+            instance.hasAnswered = true;
+            instance.backOff.onAnswered();
+        }
+    }
+
+    @Override
+    public void onTimeout(String reason) {
+        server.vitals.onFailure(reason);
+        server.rollouts.onTimeout(instance);
+    }
+
+    @Override
+    public void onTrouble(String reason) {
+        server.vitals.onFailure(reason);
+    }
+
+    @Override
+    public void onEased() {
+        server.admission.pump();
+        instance.review();
+    }
+
+    @Override
+    public void onUntaggedQuestion() {
+        server.memory.learnAsks();
+    }
+
+    @Override
+    public void onRootsAsked(Question question, Consumer<Question> passOn) {
+        rootsPolicy.answer(question, passOn);
+    }
+
+    @Override
+    public void onExpired() {
+        if (instance.role == Instance.Role.CANDIDATE) {
+            server.rollouts.onLost(instance, "it forgot the session");
+        } else if (instance.role != Instance.Role.RETIRED) {
+            countDeath("it forgot the session");
+            instance.noteMemoryLoss("it forgot the session");
+            instance.retire(Limits.NONE);
+            server.spares.refill();
+        }
+    }
+
+    @Override
+    public boolean onLost(Fault fault) {
+        Instance.Role role = instance.role;
+        boolean wasLive = instance.generation == server.rollouts.live() && role != Instance.Role.RETIRED;
+        boolean wantsSignIn = fault.challenge() != null;
+        instance.onEnding();
+        if (!instance.upstream.isReady()) {
+            server.statistics.onFailure();
+        }
+        if (!wantsSignIn) {
+            server.log((instance.upstream.isReady() ? "" : "could not start: ") + fault.text());
+            countDeath(fault.text());
+            instance.noteMemoryLoss("it ended unasked");
+        }
+        if (wasLive && !wantsSignIn) {
+            server.vitals.onCrash(fault.text());
+        }
+        if (role == Instance.Role.CANDIDATE && wantsSignIn) {
+            server.rollouts.skipProof();
+        } else if (role != Instance.Role.RETIRED && !wantsSignIn) {
+            server.rollouts.onLost(instance, fault.text());
+        }
+        for (Lease lease : List.copyOf(instance.leases)) {
+            if (wantsSignIn) {
+                lease.moveTo(null);
+            } else {
+                server.router.rehome(lease);
+            }
+        }
+        if (!wantsSignIn) {
+            server.spares.refill();
+        }
+        return instance.generation != server.rollouts.live();
+    }
+
+    private void countDeath(String reason) {
+        instance.backOff.onDeath(
+                instance.starter.round(),
+                instance.hasAnswered,
+                reason,
+                server.clock.nowMs(),
+                server.definition().limits().firstBackOffMs());
+    }
+
+    @Override
+    public void onClosed() {
+        server.instances.onClosed(instance);
+    }
+}

@@ -1,0 +1,256 @@
+package dev.mcpkeep.core.pool;
+
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.core.upstream.Conversation;
+import dev.mcpkeep.core.upstream.Identity;
+import dev.mcpkeep.core.upstream.Question;
+import dev.mcpkeep.core.upstream.Tenant;
+import dev.mcpkeep.wire.ByteBudget;
+import dev.mcpkeep.wire.ListKind;
+import dev.mcpkeep.wire.LogLevel;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A client's hold on a server, with everything that must be restored when its upstream changes. Asleep, it holds no seat
+ * and no upstream.
+ */
+public final class Lease implements Tenant {
+    public static final int MAX_SUBSCRIPTIONS = 1024;
+
+    private static final int MAX_HELD_NOTIFICATIONS = 32;
+
+    final Server server;
+    final ClientRoots roots;
+    final SeenLists seen;
+    final Set<Ticket> tickets = new LinkedHashSet<>();
+
+    /** Where its subscriptions live, and where its calls go first. */
+    @Nullable
+    Instance home;
+
+    /** Whether it is to have a process even with no call waiting: it had one, and lost it unasked. */
+    boolean hadProcess;
+
+    boolean resumed;
+
+    private final Client client;
+    private final Alarm idleness;
+    private final Set<String> subscriptions = new LinkedHashSet<>();
+    private final List<Message> heldNotifications = new ArrayList<>();
+    private Identity identity;
+    private @Nullable String project;
+    private @Nullable String credential;
+    private @Nullable LogLevel logLevel;
+    private long activeAtMs;
+
+    Lease(Server server, Client client, Identity identity) {
+        this.server = server;
+        this.client = client;
+        this.identity = identity;
+        this.roots = new ClientRoots(this);
+        this.seen = new SeenLists(client);
+        this.idleness = new Alarm(server.clock, this::checkIdleness);
+    }
+
+    /** Brings back what a session had before the daemon's restart. */
+    public void resume(@Nullable LogLevel level, Collection<String> uris, Map<ListKind, String> seenLists) {
+        resumed = true;
+        logLevel = level;
+        subscriptions.addAll(uris);
+        seen.restore(seenLists);
+    }
+
+    public void describe(Identity self) {
+        identity = self;
+    }
+
+    /** What the headers of the client's latest request said. The project is an absolute path. */
+    public void locate(@Nullable String newProject, @Nullable String newCredential) {
+        project = newProject;
+        credential = newCredential;
+    }
+
+    public void submit(Ticket ticket) {
+        tickets.add(ticket);
+        server.accept(ticket);
+    }
+
+    void onOver(Ticket ticket) {
+        tickets.remove(ticket);
+        activeAtMs = server.clock.nowMs();
+        server.admission.leave(ticket);
+    }
+
+    /** Counts as activity, and starts a process if subscriptions need one. */
+    public void onStreamChanged() {
+        touch();
+        if (client.holdsStream() && !subscriptions.isEmpty()) {
+            server.seats.whenSeated(this, () -> server.router.rehome(this));
+        }
+    }
+
+    public void touch() {
+        activeAtMs = server.clock.nowMs();
+    }
+
+    public void setLogLevel(LogLevel level) {
+        logLevel = level;
+        withConversation(Conversation::updateLogLevel);
+    }
+
+    void onSubscribed(String uri) {
+        subscriptions.add(uri);
+    }
+
+    public void unsubscribe(String uri) {
+        subscriptions.remove(uri);
+        withConversation(conversation -> conversation.unsubscribe(this, uri));
+    }
+
+    /** Whether news of this task will come. */
+    public boolean followTask(String taskId) {
+        return server.instances.conversations().anyMatch(conversation -> conversation.followTask(this, taskId));
+    }
+
+    /** Passes on a notification of the client's, now or when it next has a process. */
+    public void forward(Message notification) {
+        if (notification.method().equals(Methods.ROOTS_CHANGED)) {
+            roots.onChanged();
+            if (home != null && home.owner == this) {
+                withConversation(conversation -> conversation.forward(notification));
+            }
+        } else if (heldNotifications.size() < MAX_HELD_NOTIFICATIONS && notification.size() <= ByteBudget.SMALL_BYTES) {
+            heldNotifications.add(notification);
+            flushNotifications();
+        }
+    }
+
+    void flushNotifications() {
+        withConversation(conversation -> {
+            heldNotifications.forEach(conversation::forward);
+            heldNotifications.clear();
+        });
+    }
+
+    private void withConversation(Consumer<Conversation> task) {
+        Conversation conversation = home == null ? null : home.upstream.conversation();
+        if (conversation != null) {
+            task.accept(conversation);
+        }
+    }
+
+    void moveTo(@Nullable Instance next) {
+        Instance old = home;
+        if (old != next) {
+            home = next;
+            if (next != null) {
+                next.admit(this);
+            }
+            if (old != null) {
+                old.dismiss(this);
+            }
+        }
+    }
+
+    boolean needsProcess() {
+        return hadProcess || listensForUpdates();
+    }
+
+    boolean listensForUpdates() {
+        return !subscriptions.isEmpty() && client.holdsStream();
+    }
+
+    void onSeated() {
+        touch();
+        idleness.in(server.tuning.idleTimeoutMs());
+    }
+
+    private void checkIdleness() {
+        long timeoutMs = server.tuning.idleTimeoutMs();
+        boolean keepsState =
+                client.holdsStream() && home != null && home.owner == this && !server.tuning.idleStopsStreams();
+        if (!tickets.isEmpty()
+                || keepsState
+                || listensForUpdates()
+                || server.instances.conversations().anyMatch(conversation -> conversation.hasTasksOf(this))) {
+            touch();
+        }
+        if (server.clock.nowMs() < activeAtMs + timeoutMs) {
+            idleness.by(activeAtMs + timeoutMs);
+            return;
+        }
+        if (home != null && home.owner == this) {
+            home.noteMemoryLoss("it was stopped because its client was idle");
+        }
+        sleep();
+        client.onAsleep();
+    }
+
+    /** Lets go of the seat and the upstream. Calls that are left end with no word to their recipients. */
+    public void sleep() {
+        hadProcess = false;
+        idleness.cancel();
+        List.copyOf(tickets).reversed().forEach(ticket -> ticket.cancel("The client has gone."));
+        roots.end();
+        server.instances.releaseAllOf(this);
+        server.seats.leave(this);
+    }
+
+    public void end() {
+        sleep();
+        server.leases.remove(this);
+    }
+
+    public boolean hasCalls() {
+        return !tickets.isEmpty();
+    }
+
+    public Map<ListKind, String> seenLists() {
+        return seen.digests();
+    }
+
+    public @Nullable String project() {
+        return project;
+    }
+
+    @Nullable
+    String credential() {
+        return credential;
+    }
+
+    @Override
+    public Identity identity() {
+        return identity;
+    }
+
+    @Override
+    public @Nullable LogLevel logLevel() {
+        return logLevel;
+    }
+
+    @Override
+    public Set<String> subscriptions() {
+        return Collections.unmodifiableSet(subscriptions);
+    }
+
+    @Override
+    public void tell(Message notification) {
+        seen.forget(ListKind.changedBy(notification.method()));
+        client.tell(notification);
+    }
+
+    @Override
+    public void ask(Question question) {
+        client.ask(question);
+    }
+}

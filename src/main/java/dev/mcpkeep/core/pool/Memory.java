@@ -1,0 +1,151 @@
+package dev.mcpkeep.core.pool;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.BooleanNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.core.port.Ports;
+import dev.mcpkeep.wire.Digest;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Json;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** What is remembered of one server across restarts. Definitions are kept as written, with nothing expanded. */
+final class Memory {
+    static final String FOLDER = "servers";
+
+    /** A server behind an unchanged command can learn a new era, so it is asked again now and then. */
+    private static final long ERAS_LIFE_MS = 7L * 86_400_000;
+
+    private final Ports ports;
+    private final String name;
+    private final String key;
+    private final ObjectNode document;
+
+    Memory(Commons commons, String name) {
+        this.ports = commons.ports();
+        this.name = name;
+        this.key = Digest.of(name);
+        this.document = commons.storedMemories().computeIfAbsent(key, _ -> Json.object());
+    }
+
+    /** Whether it has ever asked a client something without saying for which call. */
+    boolean asks() {
+        return document.path("asks").booleanValue();
+    }
+
+    void learnAsks() {
+        set("asks", BooleanNode.TRUE);
+    }
+
+    boolean asksRoots() {
+        return document.path("asksRoots").booleanValue();
+    }
+
+    void learnAsksRoots() {
+        set("asksRoots", BooleanNode.TRUE);
+    }
+
+    Map<Era, Boolean> eras(String fingerprint) {
+        JsonNode stored = document.path("eras");
+        Map<Era, Boolean> known = new EnumMap<>(Era.class);
+        if (stored.path("fingerprint").asText().equals(fingerprint)
+                && ports.clock().epochMs() - stored.path("at").asLong() < ERAS_LIFE_MS) {
+            for (Era era : Era.values()) {
+                if (stored.path(word(era)).isBoolean()) {
+                    known.put(era, stored.path(word(era)).booleanValue());
+                }
+            }
+        }
+        return known;
+    }
+
+    void keepEras(String fingerprint, Map<Era, Boolean> known) {
+        if (!known.equals(eras(fingerprint))) {
+            ObjectNode stored = Json.object()
+                    .put("fingerprint", fingerprint)
+                    .put("at", ports.clock().epochMs());
+            known.forEach((era, spoken) -> stored.put(word(era), spoken));
+            set("eras", stored);
+        }
+    }
+
+    private static String word(Era era) {
+        return era.name().toLowerCase(Locale.ROOT);
+    }
+
+    /** The newest definition that has started and is not the one with this fingerprint, if it can still run. */
+    @Nullable
+    ServerDef goodOtherThan(String fingerprint) {
+        JsonNode good = document.path("good");
+        JsonNode stored = good.path("fingerprint").asText().equals(fingerprint) ? document.path("earlier") : good;
+        return stored.path("source").isTextual()
+                ? ports.definitions()
+                        .restore(
+                                name,
+                                stored.path("source").asText(),
+                                stored.path("pinned").textValue())
+                : null;
+    }
+
+    boolean isGood(String fingerprint) {
+        return document.path("good").path("fingerprint").asText().equals(fingerprint);
+    }
+
+    void keepGood(Generation generation) {
+        if (!isGood(generation.fingerprint)) {
+            if (document.has("good")) {
+                document.set("earlier", document.path("good"));
+            }
+            ServerDef definition = generation.definition;
+            set(
+                    "good",
+                    Json.object()
+                            .put("fingerprint", generation.fingerprint)
+                            .put("source", definition.source())
+                            .put("pinned", definition.version()));
+        }
+    }
+
+    /** Takes back {@link #keepGood}. */
+    void discredit(String fingerprint) {
+        if (isGood(fingerprint)) {
+            set("good", document.remove("earlier"));
+        }
+    }
+
+    @Nullable
+    Setback setback() {
+        JsonNode stored = document.path("failed");
+        return stored.isObject()
+                ? new Setback(
+                        stored.path("fingerprint").asText(),
+                        stored.path("reason").asText(),
+                        stored.path("count").asInt(1),
+                        stored.path("retryAt").asLong(Setback.ON_REQUEST))
+                : null;
+    }
+
+    void keep(@Nullable Setback setback) {
+        set(
+                "failed",
+                setback == null
+                        ? null
+                        : Json.object()
+                                .put("fingerprint", setback.fingerprint())
+                                .put("reason", setback.reason())
+                                .put("count", setback.count())
+                                .put("retryAt", setback.retryAtEpochMs()));
+    }
+
+    private void set(String member, @Nullable JsonNode value) {
+        JsonNode old = value == null ? document.remove(member) : document.replace(member, value);
+        if (!Objects.equals(old, value)) {
+            ports.store().save(FOLDER, key, document.deepCopy().put("server", name));
+        }
+    }
+}

@@ -1,0 +1,181 @@
+package dev.mcpkeep.core.pool;
+
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.core.upstream.Fault;
+import dev.mcpkeep.core.upstream.Identity;
+import dev.mcpkeep.core.upstream.Profile;
+import dev.mcpkeep.core.upstream.Purpose;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Message;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the upstream for a call. The three sharing policies differ here and nowhere else on its way. */
+final class Router {
+    /** A call waits for a pause between restarts if it is this short, and otherwise fails at once. */
+    static final long LONGEST_AWAITED_PAUSE_MS = 2000;
+
+    private static final String NO_PROJECT =
+            "runs once per project, and this client named none. Add the header Mcpkeep-Project with the"
+                    + " folder's absolute path to its entry in the editor, open a folder so that the editor has a root, or use `mcpkeep connect`.";
+
+    private final Server server;
+    private final Turns turns;
+
+    Router(Server server) {
+        this.server = server;
+        this.turns = new Turns(server);
+    }
+
+    /** Whether {@link #place} is worth trying. */
+    boolean hasRoomFor(Ticket ticket) {
+        Instance home = ticket.lease.home;
+        return home == null
+                || !home.suits(ticket.lease, partition(ticket.lease, ticket))
+                || pinned(ticket) != null
+                || turns.pick(home, ticket) != null;
+    }
+
+    /** False if the call must wait for its turn. Otherwise it is on its way, or over. */
+    boolean place(Ticket ticket) {
+        Fault refusal = server.refusal();
+        if (refusal != null) {
+            ticket.fail(refusal);
+            return true;
+        }
+        Instance pinned = pinned(ticket);
+        if (pinned != null) {
+            pinned.submit(ticket);
+            return true;
+        }
+        Lease lease = ticket.lease;
+        if (needsRoots(ticket) && lease.roots.known(ticket) == null) {
+            lease.roots.find(ticket, roots -> {
+                ticket.roots = roots;
+                ticket.move();
+            });
+            return true;
+        }
+        Partition partition = partition(lease, ticket);
+        if (lacksProject(partition)) {
+            answerWithoutProject(ticket, partition);
+            return true;
+        }
+        Instance found = server.instances.find(lease, partition);
+        if ((found == null || !found.upstream.isReady()) && server.lookups.answer(ticket, partition)) {
+            return true;
+        }
+        Instance home = found != null ? found : server.instances.obtain(lease, partition);
+        lease.moveTo(home);
+        Instance chosen = turns.pick(home, ticket);
+        if (chosen != null) {
+            turns.take(chosen, ticket);
+            submit(ticket, chosen);
+        }
+        return chosen != null;
+    }
+
+    private void submit(Ticket ticket, Instance instance) {
+        long pauseMs = instance.upstream.isLaunched() ? 0 : instance.starter.hurry();
+        if (pauseMs <= LONGEST_AWAITED_PAUSE_MS) {
+            instance.submit(ticket);
+        } else {
+            ticket.fail(Fault.Kind.UNAVAILABLE.because(
+                    "Server \"" + server.name() + "\" keeps failing, and is started again in "
+                            + Math.ceilDiv(pauseMs, 1000) + " s: " + instance.backOff.reason()));
+        }
+    }
+
+    /** The upstream where the call's task or round of questions began. */
+    private @Nullable Instance pinned(Ticket ticket) {
+        Message request = ticket.request();
+        return request.has(Field.TASK_ID) || request.has(Field.REQUEST_STATE)
+                ? server.instances.thatBegan(ticket)
+                : null;
+    }
+
+    /** A client cannot be asked before its handshake is over. */
+    private boolean needsRoots(Ticket ticket) {
+        if (ticket.purpose() == Purpose.HANDSHAKE) {
+            return false;
+        }
+        Lease lease = ticket.lease;
+        boolean choosesCatalog = ticket.purpose() == Purpose.LIST && lease.home == null;
+        return (server.definition().sharing().perProject() && lease.project() == null)
+                || (rootsMatterTo(lease) && (server.isShared() || choosesCatalog));
+    }
+
+    /** A modern server asks within each call, so it keeps no roots. */
+    private boolean rootsMatterTo(Lease lease) {
+        return server.memory.asksRoots()
+                && server.rollouts.live().eras.choose(lease.identity().era()) == Era.LEGACY;
+    }
+
+    /** With no ticket, the roots are the last ones known. */
+    Partition partition(Lease lease, @Nullable Ticket ticket) {
+        ServerDef definition = server.definition();
+        boolean perProject = definition.sharing().perProject();
+        boolean byRoots = rootsMatterTo(lease);
+        Roots roots = null;
+        if (perProject || byRoots) {
+            roots = ticket == null ? null : lease.roots.known(ticket);
+            roots = roots != null ? roots : lease.roots.last();
+        }
+        String project = perProject || definition.target() instanceof Target.Merged ? lease.project() : null;
+        if (perProject && project == null && roots != null) {
+            project = roots.firstFolder();
+        }
+        String credential = ticket == null ? lease.credential() : ticket.credential;
+        boolean ownCredential = credential != null
+                && definition.target() instanceof Target.Remote remote
+                && remote.editorAuthenticates();
+        return project == null && !byRoots && !ownCredential
+                ? Partition.COMMON
+                : new Partition(project, byRoots ? roots : null, ownCredential ? credential : null);
+    }
+
+    private boolean lacksProject(Partition partition) {
+        return partition.project() == null && server.definition().sharing().perProject();
+    }
+
+    /** A client that may yet name a root gets what other projects got. */
+    private void answerWithoutProject(Ticket ticket, Partition partition) {
+        Identity client = ticket.lease.identity();
+        boolean mayNameOne = client.hasRoots() && (ticket.purpose() == Purpose.HANDSHAKE || client.era() == Era.MODERN);
+        if (mayNameOne && server.lookups.answerFromAnyProject(ticket, partition)) {
+            return;
+        }
+        if (ticket.purpose() == Purpose.HANDSHAKE && (mayNameOne || client.era() == Era.MODERN)) {
+            Profile assumed = Profile.assumed(server.name(), server.ports.version());
+            ticket.reply(assumed.asReply(), assumed);
+        } else {
+            ticket.fail(Fault.Kind.INVALID_REQUEST.because("Server \"" + server.name() + "\" " + NO_PROJECT));
+        }
+    }
+
+    /** Binds a lease to the upstream that is right for it now, with no call: after a crash, a rollout or a restart. */
+    void rehome(Lease lease) {
+        Partition partition = partition(lease, null);
+        boolean unknown =
+                lacksProject(partition) || (partition.roots() == null && rootsMatterTo(lease) && server.isShared());
+        if (server.refusal() != null || !server.seats.holds(lease)) {
+            lease.moveTo(null);
+        } else if (unknown
+                && lease.roots.last() == null
+                && lease.listensForUpdates()
+                && lease.identity().era() == Era.LEGACY) {
+            lease.moveTo(null);
+            lease.roots.find(null, _ -> {
+                if (lease.roots.last() != null) {
+                    rehome(lease);
+                }
+            });
+        } else {
+            Instance found = server.instances.find(lease, partition);
+            boolean start =
+                    lease.needsProcess() && (!unknown || (lease.listensForUpdates() && !lacksProject(partition)));
+            lease.moveTo(found != null || !start ? found : server.instances.obtain(lease, partition));
+        }
+    }
+}

@@ -1,0 +1,229 @@
+package dev.mcpkeep.core.pool;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Sharing;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.config.Tuning;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Ports;
+import dev.mcpkeep.core.port.RolloutEvent;
+import dev.mcpkeep.core.upstream.Fault;
+import dev.mcpkeep.core.upstream.Identity;
+import dev.mcpkeep.core.upstream.Listing;
+import dev.mcpkeep.wire.ListKind;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One entry of {@code servers.json} at work: its clients, its upstreams and the parts that decide between them. */
+public final class Server {
+    /** How long running calls get when their server is removed or disabled, unless it sets a drain timeout. */
+    static final long WITHDRAWAL_GRACE_MS = 5000;
+
+    final Commons commons;
+    final Ports ports;
+    final Clock clock;
+    final Tuning tuning;
+    final Memory memory;
+    final Vitals vitals;
+    final Statistics statistics;
+    final Instances instances;
+    final Spares spares;
+    final Seats seats;
+    final Admission admission;
+    final Lookups lookups;
+    final Router router;
+    final Rollouts rollouts;
+    /** Every client, asleep or not. */
+    final Set<Lease> leases = new LinkedHashSet<>();
+
+    private final String name;
+    private @Nullable Fault closure;
+    private @Nullable Listing tools;
+    private long requests;
+
+    /** Nothing starts before {@link #start}. */
+    public Server(Commons commons, ServerDef definition) {
+        this.commons = commons;
+        this.ports = commons.ports();
+        this.clock = ports.clock();
+        this.tuning = commons.tuning();
+        this.name = definition.name();
+        this.memory = new Memory(commons, name);
+        this.vitals = new Vitals(this);
+        this.instances = new Instances(this);
+        this.spares = new Spares(this);
+        this.seats = new Seats(this);
+        this.statistics = new Statistics(clock, () -> seats.seated().size());
+        this.admission = new Admission(this);
+        this.lookups = new Lookups(this);
+        this.router = new Router(this);
+        this.rollouts = new Rollouts(this, definition);
+    }
+
+    public void start() {
+        rollouts.start();
+        spares.refill();
+    }
+
+    public String name() {
+        return name;
+    }
+
+    /** What runs, under the configured policy and limits. */
+    public ServerDef definition() {
+        return rollouts.definition();
+    }
+
+    public ServerDef configured() {
+        return rollouts.configured();
+    }
+
+    public Lease lease(Client client, Identity identity) {
+        Lease lease = new Lease(this, client, identity);
+        leases.add(lease);
+        return lease;
+    }
+
+    void accept(Ticket ticket) {
+        requests++;
+        vitals.onRequest();
+        Fault refusal = refusal();
+        if (refusal != null) {
+            ticket.fail(refusal);
+        } else if (seats.holds(ticket.lease)) {
+            admission.enter(ticket);
+        } else {
+            seats.whenSeated(ticket.lease, () -> admission.enter(ticket));
+        }
+    }
+
+    /** Why it takes no calls at all, or null. */
+    @Nullable
+    Fault refusal() {
+        if (closure != null) {
+            return closure;
+        }
+        ServerDef definition = definition();
+        if (definition.disabled()) {
+            return Fault.Kind.DISABLED.because("Server \"" + name + "\" is disabled. Run: mcpkeep enable " + name);
+        }
+        return definition.target() instanceof Target.Unusable(String reason)
+                ? Fault.Kind.UNAVAILABLE.because("Server \"" + name + "\" cannot start: " + reason)
+                : null;
+    }
+
+    /** Returns whether that began to replace a running process. */
+    public boolean configure(ServerDef definition, RolloutEvent.Cause cause) {
+        ServerDef old = definition();
+        boolean replacing = rollouts.configure(definition, cause);
+        if (definition.disabled() && !old.disabled()) {
+            withdraw();
+        } else if (old.disabled() && !definition.disabled()) {
+            List.copyOf(leases).forEach(Lease::onStreamChanged);
+        }
+        if (!definition.tools().equals(old.tools()) || definition.disabled() != old.disabled()) {
+            List.copyOf(leases).forEach(lease -> lease.seen.announce(List.of(ListKind.TOOLS)));
+        }
+        instances.all().forEach(Instance::review);
+        seats.fill();
+        admission.pump();
+        spares.refill();
+        return replacing;
+    }
+
+    /** Returns how many processes there were to replace. */
+    public int recycle(RolloutEvent.Cause cause) {
+        return rollouts.recycle(cause);
+    }
+
+    /** Returns why there is nothing to go back to, or null. */
+    public @Nullable String rollBack() {
+        return rollouts.rollBackOnRequest();
+    }
+
+    public void onCredentialChanged() {
+        commons.catalogs().drop(name);
+        tools = null;
+        vitals.reset();
+        rollouts.renew();
+    }
+
+    public void onProbed(@Nullable String problem) {
+        if (problem == null) {
+            vitals.onSuccess();
+        } else {
+            vitals.onFailure(problem);
+        }
+    }
+
+    /** From now on, for good. Nothing more is started. */
+    public void refuseCalls(String reason) {
+        closure = Fault.Kind.UNAVAILABLE.because(reason);
+        rollouts.end();
+        spares.refill();
+    }
+
+    /** Fails the calls that still run after the grace time. */
+    public void close(String reason, Runnable whenGone) {
+        refuseCalls(reason);
+        withdraw();
+        admission.end();
+        instances.whenNone(whenGone);
+    }
+
+    public void closeNow(String reason, Runnable whenGone) {
+        close(reason, whenGone);
+        instances.all().forEach(instance -> instance.close(reason));
+    }
+
+    private void withdraw() {
+        long graceMs = requireNonNullElse(definition().limits().drainTimeoutMs(), WITHDRAWAL_GRACE_MS);
+        Fault refusal = requireNonNull(refusal());
+        spares.refill();
+        for (Lease lease : List.copyOf(leases)) {
+            lease.hadProcess = false;
+            List.copyOf(lease.tickets).stream()
+                    .filter(ticket -> ticket.instance == null)
+                    .forEach(ticket -> ticket.abort(refusal));
+        }
+        instances.all().forEach(instance -> instance.retire(graceMs));
+    }
+
+    public boolean isQuiet() {
+        return admission.isQuiet();
+    }
+
+    /** As last listed by a process, or else as stored. */
+    public @Nullable Listing knownTools() {
+        return tools != null ? tools : commons.catalogs().newestTools(name);
+    }
+
+    void noteTools(@Nullable Listing listed) {
+        tools = listed != null ? listed : tools;
+    }
+
+    public ServerStatus status(int dormantSessions, List<String> staleClients) {
+        return new StatusReport(this).compile(requests, dormantSessions, staleClients);
+    }
+
+    public boolean isAwake(Lease lease) {
+        return seats.holds(lease);
+    }
+
+    boolean isShared() {
+        return definition().sharing().mode() == Sharing.Mode.SHARED;
+    }
+
+    String fingerprint(ServerDef definition) {
+        return commons.catalogs().fingerprint(definition.identity());
+    }
+
+    void log(String text) {
+        ports.observer().log(name, text);
+    }
+}

@@ -1,0 +1,132 @@
+package dev.mcpkeep.core.pool;
+
+import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Sharing;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.wire.Era;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Processes that run before anyone needs them: a pool's warm ones, and the one that {@code "lazy": false} keeps up. */
+final class Spares {
+    /** A pool that is sized from the last hour's peak is looked at this often while it could shrink. */
+    private static final long RESIZE_MS = 300_000;
+
+    private final Server server;
+    private final Alarm resizing;
+    private final Set<Instance> taken = Collections.newSetFromMap(new WeakHashMap<>());
+
+    Spares(Server server) {
+        this.server = server;
+        this.resizing = new Alarm(server.clock, this::refill);
+    }
+
+    /** How many uninitialized processes should stand ready. */
+    int target() {
+        Sharing sharing = server.definition().sharing();
+        if (server.refusal() != null || !(server.definition().target() instanceof Target.Command)) {
+            return 0;
+        }
+        return switch (sharing.mode()) {
+            case POOL -> sharing.minWarm() > 0 ? sharing.minWarm() : suggested();
+            case ISOLATED ->
+                sharing.lazy() || (server.definition().replacement().stopFirst() && hasEmployed()) ? 0 : 1;
+            case SHARED -> 0;
+        };
+    }
+
+    int suggested() {
+        return Math.clamp(server.statistics.peakClients(), 1, Math.max(1, server.tuning.warmMax()));
+    }
+
+    private boolean hasEmployed() {
+        return server.instances.all().stream().anyMatch(instance -> instance.role == Instance.Role.SERVING);
+    }
+
+    List<Instance> warm() {
+        return server.instances.all().stream()
+                .filter(instance ->
+                        instance.role == Instance.Role.SPARE && instance.generation == server.rollouts.live())
+                .toList();
+    }
+
+    @Nullable
+    Instance take(Partition partition) {
+        Instance spare = warm().stream()
+                .filter(instance -> instance.partition.launchesLike(partition))
+                .findFirst()
+                .orElse(null);
+        if (spare != null) {
+            taken.add(spare);
+        }
+        return spare;
+    }
+
+    boolean wasSpare(Instance instance) {
+        return taken.contains(instance);
+    }
+
+    /** Brings the spares to their number in one pass. Those that must wait for back-off count already. */
+    void refill() {
+        int target = target();
+        List<Instance> surplus = new ArrayList<>(warm());
+        for (Partition partition : target == 0 ? Set.<Partition>of() : partitions()) {
+            List<Instance> kept = surplus.stream()
+                    .filter(instance -> instance.partition.equals(partition))
+                    .limit(target)
+                    .toList();
+            surplus.removeAll(kept);
+            for (int count = kept.size(); count < target; count++) {
+                server.instances.add(server.rollouts.live(), partition);
+            }
+        }
+        surplus.forEach(instance -> instance.retire(0));
+        Sharing sharing = server.definition().sharing();
+        if (target > 0 && (sharing.perProject() || (sharing.minWarm() == 0 && target > 1))) {
+            resizing.by(server.clock.nowMs() + RESIZE_MS);
+        } else {
+            resizing.cancel();
+        }
+        if (wantsOneUp() && firstShared() == null) {
+            Partition common = Partition.COMMON.with(server.memory.asksRoots() ? Roots.NONE : null);
+            server.instances.add(server.rollouts.live(), common).employ(Instance.Role.SERVING, null, Era.LEGACY);
+        }
+    }
+
+    /** A process per project can be warmed only for the projects that are open. */
+    private Set<Partition> partitions() {
+        if (!server.definition().sharing().perProject()) {
+            return Set.of(Partition.COMMON);
+        }
+        return server.seats.seated().stream()
+                .map(lease -> server.router.partition(lease, null).with(null))
+                .filter(partition -> partition.project() != null)
+                .collect(Collectors.toCollection(LinkedHashSet::new));
+    }
+
+    boolean keepsUp(Instance instance) {
+        return wantsOneUp() && firstShared() == instance;
+    }
+
+    private boolean wantsOneUp() {
+        ServerDef definition = server.definition();
+        boolean needsClient = definition.sharing().perProject() || definition.target() instanceof Target.Unusable;
+        return server.isShared() && !definition.sharing().lazy() && !needsClient && server.refusal() == null;
+    }
+
+    private @Nullable Instance firstShared() {
+        return server.instances.all().stream()
+                .filter(instance -> instance.role == Instance.Role.SERVING
+                        && instance.owner == null
+                        && instance.generation == server.rollouts.live())
+                .findFirst()
+                .orElse(null);
+    }
+}

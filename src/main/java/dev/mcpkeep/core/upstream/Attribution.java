@@ -1,0 +1,157 @@
+package dev.mcpkeep.core.upstream;
+
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Decides whom a message is for when the server does not say. In doubt it is for nobody. */
+final class Attribution {
+    private static final int MAX_RELAYS_REMEMBERED = 2048;
+
+    /** A client, with those of its calls that may be the cause, likeliest first. */
+    record Audience(Tenant tenant, List<Relay> calls) {
+        void tell(Message notification) {
+            if (calls.isEmpty()) {
+                tenant.tell(notification);
+            } else {
+                calls.getFirst().call.tell(notification);
+            }
+        }
+
+        void ask(Question question) {
+            if (calls.isEmpty()) {
+                tenant.ask(question);
+            } else {
+                calls.getFirst().call.ask(question);
+            }
+        }
+    }
+
+    private final Conversation conversation;
+    private @Nullable Tenant firstCaller;
+    private boolean severalCallers;
+    /** Until then, calls that were too many to remember may still cause messages. */
+    private long doubtUntilMs = -1;
+
+    Attribution(Conversation conversation) {
+        this.conversation = conversation;
+    }
+
+    void noteCaller(Tenant tenant) {
+        if (firstCaller == null) {
+            firstCaller = tenant;
+        }
+        severalCallers |= firstCaller != tenant;
+    }
+
+    /** Whether a call that was given up must still count as a possible cause. */
+    boolean mustRemember(Relay relay) {
+        if (conversation.greeting.exclusive() && !relay.call.tenant().identity().anonymous()) {
+            return false;
+        }
+        if (conversation.relays.size() > MAX_RELAYS_REMEMBERED) {
+            doubtUntilMs = conversation.ports.clock().nowMs() + Relay.GRACE_MS;
+            return false;
+        }
+        return true;
+    }
+
+    static boolean isTagged(Message message, @Nullable Flight during) {
+        return during instanceof Relay || message.has(Field.RELATED_TASK);
+    }
+
+    @Nullable
+    Audience of(Message message, @Nullable Flight during) {
+        if (during instanceof Relay relay) {
+            return relay.isAbandoned() ? null : new Audience(relay.call.tenant(), List.of(relay));
+        }
+        String taskId = message.tree(Field.RELATED_TASK).path("taskId").textValue();
+        Audience owner = taskId == null ? null : ofTask(taskId);
+        if (owner != null) {
+            return owner;
+        }
+        // A modern server logs only for requests that ask for it.
+        boolean onlyLogging =
+                conversation.profile.era() == Era.MODERN && message.method().equals(Methods.LOG);
+        return guess(conversation.relays.reversed().stream()
+                .filter(relay -> !onlyLogging || relay.logLevel() != null)
+                .toList());
+    }
+
+    @Nullable
+    Audience ofTask(String taskId) {
+        Tenant owner = conversation.handles.ownerOfTask(taskId);
+        return owner == null
+                ? null
+                : new Audience(
+                        owner,
+                        conversation.relays.stream()
+                                .filter(relay -> taskId.equals(relay.taskId()) && !relay.isAbandoned())
+                                .toList());
+    }
+
+    private @Nullable Audience guess(List<Relay> newestFirst) {
+        if (conversation.ports.clock().nowMs() < doubtUntilMs) {
+            return null;
+        }
+        Set<Tenant> tenants = new HashSet<>();
+        newestFirst.forEach(relay -> tenants.add(relay.call.tenant()));
+        conversation.handles.working().forEach(task -> tenants.add(task.call.tenant()));
+        if (tenants.size() != 1) {
+            return tenants.isEmpty() ? soleTenant() : null;
+        }
+        Tenant tenant = tenants.iterator().next();
+        List<Relay> running =
+                newestFirst.stream().filter(relay -> !relay.awaitsAnswer()).toList();
+        List<Relay> suspects = running.isEmpty() ? newestFirst : running;
+        if (suspects.stream().map(relay -> relay.call.party()).distinct().count() > 1) {
+            return null;
+        }
+        List<Relay> live =
+                suspects.stream().filter(relay -> !relay.isAbandoned()).toList();
+        return live.isEmpty() && tenant.identity().anonymous() ? null : new Audience(tenant, live);
+    }
+
+    /** With nothing at work, a message is for the one client that is here, if no other has ever called. */
+    private @Nullable Audience soleTenant() {
+        if (conversation.tenants.size() != 1 || severalCallers) {
+            return null;
+        }
+        Tenant only = conversation.tenants.iterator().next();
+        return firstCaller == null || firstCaller == only ? new Audience(only, List.of()) : null;
+    }
+
+    Set<Tenant> involved() {
+        Set<Tenant> tenants = new LinkedHashSet<>();
+        conversation.relays.forEach(relay -> tenants.add(relay.call.tenant()));
+        conversation.handles.working().forEach(task -> tenants.add(task.call.tenant()));
+        return tenants;
+    }
+
+    Turn turnFor(Call call) {
+        Turn turn = conversation.questions.holdsAnswers() ? Turn.TAKEN : Turn.FREE;
+        for (Relay relay : conversation.relays) {
+            boolean paused = relay.awaitsAnswer() && relay.call.tenant() == call.tenant();
+            turn = turn.worse(relay.call.party() == call.party() ? Turn.OWN : paused ? Turn.PAUSED : Turn.TAKEN);
+        }
+        for (Handles.Task task : conversation.handles.working()) {
+            // A task's questions name it, so it is in the way only of other clients.
+            turn = turn.worse(task.call.tenant() == call.tenant() ? Turn.OWN : Turn.TAKEN);
+        }
+        return turn;
+    }
+
+    /** Whether another window's call runs in the turn that this one left while it waited for an answer. */
+    boolean isDisplaced(Relay paused) {
+        return conversation.relays.stream()
+                .anyMatch(relay -> relay.call.tenant() == paused.call.tenant()
+                        && relay.call.party() != paused.call.party()
+                        && !relay.awaitsAnswer());
+    }
+}

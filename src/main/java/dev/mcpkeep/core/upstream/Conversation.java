@@ -1,0 +1,258 @@
+package dev.mcpkeep.core.upstream;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.port.Failure;
+import dev.mcpkeep.core.port.Ports;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.ListKind;
+import dev.mcpkeep.wire.LogLevel;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.SequencedSet;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** An upstream after its handshake. It holds the parts that serve calls, and what they share. */
+public final class Conversation {
+    private static final long SHORTEST_PING_MS = 1000;
+    private static final long LONGEST_PING_MS = 10_000;
+
+    final Ports ports;
+    final Host host;
+    final Line line;
+    final Profile profile;
+    final Greeting greeting;
+    final Set<Tenant> tenants;
+    final Dialect dialect;
+    final Lists lists;
+    final Subscriptions subscriptions;
+    final Handles handles;
+    final Attribution attribution;
+    final RootsGate rootsGate;
+    final Questions questions;
+    final Inbox inbox;
+
+    /** Calls in flight, oldest first, with those that were given up but may still cause messages. */
+    final SequencedSet<Relay> relays = new LinkedHashSet<>();
+
+    long callsSent;
+    private @Nullable LogLevel serverLevel;
+    private boolean probing;
+    private boolean ended;
+
+    Conversation(
+            Ports ports,
+            Host host,
+            Line line,
+            Profile profile,
+            Greeting greeting,
+            Set<Tenant> tenants,
+            Runnable onRootsSettled) {
+        this.ports = ports;
+        this.host = host;
+        this.line = line;
+        this.profile = profile;
+        this.greeting = greeting;
+        this.tenants = tenants;
+        this.dialect = profile.era() == Era.MODERN ? new ModernDialect(ports) : new LegacyDialect();
+        this.lists = new Lists(this);
+        this.subscriptions = new Subscriptions(this);
+        this.handles = new Handles(this);
+        this.attribution = new Attribution(this);
+        this.rootsGate = new RootsGate(ports.clock(), line, onRootsSettled);
+        this.questions = new Questions(this);
+        this.inbox = new Inbox(this);
+    }
+
+    void begin(Consumer<@Nullable Fault> onToolsListed) {
+        subscriptions.followLists();
+        tenants.forEach(subscriptions::restore);
+        updateLogLevel();
+        lists.fetchAll(onToolsListed);
+    }
+
+    void restore(Tenant tenant) {
+        subscriptions.restore(tenant);
+        widenLogLevel(tenant.logLevel());
+    }
+
+    void release(Tenant tenant) {
+        subscriptions.release(tenant);
+        if (tenant.logLevel() != null) {
+            updateLogLevel();
+        }
+    }
+
+    void serve(Call call) {
+        switch (call.purpose()) {
+            case HANDSHAKE -> {
+                host.onAnswered(Purpose.HANDSHAKE);
+                call.reply(profile.asReply(), profile);
+            }
+            case LIST -> lists.serve(call);
+            case SUBSCRIBE -> subscriptions.serve(call);
+            case RELAY -> new Relay(this, call).start();
+        }
+    }
+
+    public Profile profile() {
+        return profile;
+    }
+
+    /** The lists as last read. */
+    public Map<ListKind, Listing> lists() {
+        return lists.current();
+    }
+
+    /** The lists as they were before any client's call could change them. */
+    public Map<ListKind, Listing> pristineLists() {
+        return lists.pristine();
+    }
+
+    /** Whether the call goes on with a task or a round of questions that began here. */
+    public boolean began(Call call) {
+        return handles.began(call);
+    }
+
+    /** The clients whose calls or tasks may be what the server is working on. */
+    public Set<Tenant> involved() {
+        return attribution.involved();
+    }
+
+    public boolean hasTasksOf(Tenant tenant) {
+        return handles.working().stream().anyMatch(task -> task.call.tenant() == tenant);
+    }
+
+    public int callsInFlight() {
+        return (int) relays.stream().filter(relay -> !relay.isAbandoned()).count();
+    }
+
+    public boolean hasServed() {
+        return callsSent > 0;
+    }
+
+    /** Asks for news of a task. False if it is not this tenant's, or the server has no such news. */
+    public boolean followTask(Tenant tenant, String taskId) {
+        return handles.follow(tenant, taskId);
+    }
+
+    /** The client is gone for good: its tasks are cancelled. */
+    public void dismiss(Tenant tenant) {
+        handles.dismiss(tenant);
+    }
+
+    public void unsubscribe(Tenant tenant, String uri) {
+        subscriptions.drop(tenant, uri);
+    }
+
+    /** Passes on a client's notification. */
+    public void forward(Message notification) {
+        if (notification.method().equals(Methods.ROOTS_CHANGED)) {
+            if (profile.era() == Era.LEGACY) {
+                rootsGate.announceChange();
+            }
+        } else {
+            line.post(notification.bytes());
+        }
+    }
+
+    /** Sets the server to the most verbose level that a tenant wants. */
+    public void updateLogLevel() {
+        LogLevel wanted = null;
+        for (Tenant tenant : tenants) {
+            wanted = LogLevel.wider(wanted, tenant.logLevel());
+        }
+        for (Relay relay : relays) {
+            wanted = LogLevel.wider(wanted, relay.logLevel());
+        }
+        setLogLevel(wanted);
+    }
+
+    void widenLogLevel(@Nullable LogLevel wanted) {
+        setLogLevel(LogLevel.wider(serverLevel, wanted));
+    }
+
+    private void setLogLevel(@Nullable LogLevel level) {
+        if (level != null && level != serverLevel && profile.era() == Era.LEGACY) {
+            serverLevel = level;
+            fireAndForget(Methods.SET_LEVEL, Json.object().put("level", level.word()));
+        }
+    }
+
+    void fireAndForget(String method, ObjectNode params) {
+        line.ask(dialect.own(method, params), LONGEST_PING_MS, _ -> {}, _ -> {}, () -> {});
+    }
+
+    long timeoutMs() {
+        return host.definition().limits().timeoutMs();
+    }
+
+    /** Reports that a request timed out, and finds out whether the whole server is frozen. */
+    Fault timedOut(String method) {
+        String reason =
+                "Server \"" + host.definition().name() + "\" said nothing to " + method + " for " + timeoutMs() + " ms";
+        if (!probing) {
+            probing = true;
+            long limitMs = Math.clamp(timeoutMs(), SHORTEST_PING_MS, LONGEST_PING_MS);
+            line.ask(
+                    dialect.ping(),
+                    limitMs,
+                    _ -> probing = false,
+                    _ -> probing = false,
+                    () -> line.lose("froze: a call timed out, and then a ping did" + lastWords(), Set.of()));
+        }
+        host.onTimeout(reason);
+        return Fault.Kind.TIMEOUT.because(
+                reason + ". The call was cancelled and its outcome is unknown. Raise timeoutMs if it needs longer.");
+    }
+
+    private String lastWords() {
+        String tail = line.link().stderrTail();
+        return tail.isEmpty() ? "" : "; its last words: " + tail;
+    }
+
+    /** Takes note of why a request failed, before its call hears of it. */
+    void noteFailure(Failure failure) {
+        if (ended) {
+            return;
+        }
+        switch (failure) {
+            case Failure.WrongEra _ -> {
+                greeting.eras().forget();
+                host.onExpired();
+            }
+            case Failure.Refused _, Failure.Interrupted _, Failure.Unreadable _ -> host.onTrouble(failure.reason());
+            case Failure.Bounced _, Failure.Challenged _ -> {}
+        }
+    }
+
+    void log(String text) {
+        ports.observer().log(host.definition().name(), text);
+    }
+
+    boolean isBusy() {
+        for (Relay relay : relays) {
+            if (!relay.isAbandoned()) {
+                return true;
+            }
+        }
+        return lists.hasWaiters() || subscriptions.hasWaiters() || handles.areAwaited();
+    }
+
+    boolean hasEnded() {
+        return ended;
+    }
+
+    void end() {
+        ended = true;
+        lists.end();
+        subscriptions.end();
+        handles.end();
+        rootsGate.end();
+        questions.end();
+    }
+}

@@ -1,0 +1,17 @@
+package dev.mcpkeep.core.upstream;
+
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.core.port.Failure;
+import dev.mcpkeep.wire.Message;
+
+/** A request on a line. Exactly one of the three methods ends it. */
+abstract class Flight {
+    long id;
+    long deadlineMs = Alarm.NEVER;
+
+    abstract void onReply(Message reply);
+
+    abstract void onFailure(Failure failure);
+
+    abstract void onTimeout();
+}

@@ -1,0 +1,223 @@
+package dev.mcpkeep.core.upstream;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.core.port.Failure;
+import dev.mcpkeep.core.port.Ports;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Revision;
+import dev.mcpkeep.wire.Rpc;
+import java.util.List;
+
+/**
+ * Finds an era that a server speaks, on one line. Each of the two openings is tried at most once; they overlap only
+ * when a process says nothing to the first.
+ */
+final class Handshake {
+    /** A process that is silent for this long may be slow, or may ignore what it does not know. */
+    static final long PATIENCE_MS = 2000;
+
+    interface Listener {
+        void onGreeted(Profile profile);
+
+        /** The process was asked in both eras, and has settled on the one that is not wanted. */
+        void onWrongEra();
+
+        void onRefused(Fault fault);
+    }
+
+    private sealed interface Attempt {
+        record Untried() implements Attempt {}
+
+        record Pending(Flight flight) implements Attempt {}
+
+        record Accepted(Profile profile) implements Attempt {}
+
+        record Rejected(String reason) implements Attempt {}
+    }
+
+    private final Ports ports;
+    private final Line line;
+    private final Greeting greeting;
+    private final Eras eras;
+    private final Listener listener;
+    private final Alarm patience;
+    private Attempt modern = new Attempt.Untried();
+    private Attempt legacy = new Attempt.Untried();
+    private boolean probed;
+    private boolean over;
+
+    Handshake(Ports ports, Line line, Greeting greeting, Listener listener) {
+        this.ports = ports;
+        this.line = line;
+        this.greeting = greeting;
+        this.eras = greeting.eras();
+        this.listener = listener;
+        this.patience = new Alarm(ports.clock(), this::onSilence);
+    }
+
+    /** @param diedOfProbe whether an earlier process ended after {@code server/discover} */
+    void start(boolean diedOfProbe) {
+        if (diedOfProbe) {
+            modern = new Attempt.Rejected("it exited at server/discover");
+            initialize();
+        } else if (eras.choose(greeting.era()) == Era.MODERN || (!greeting.exclusive() && eras.isUnknown(Era.MODERN))) {
+            // A shared server is always asked, so that a later modern client need not start a process to find out.
+            discover();
+        } else {
+            initialize();
+        }
+    }
+
+    /** Whether the loss of the process may be its answer to {@code server/discover}. */
+    boolean mayHaveDiedOfProbe() {
+        return probed
+                && !(modern instanceof Attempt.Accepted)
+                && !(legacy instanceof Attempt.Rejected)
+                && eras.mayTry(Era.LEGACY)
+                && !line.link().attributes();
+    }
+
+    void stop() {
+        over = true;
+        patience.cancel();
+        for (Attempt attempt : List.of(modern, legacy)) {
+            if (attempt instanceof Attempt.Pending(Flight flight)) {
+                line.forget(flight);
+            }
+        }
+    }
+
+    private void discover() {
+        probed = true;
+        modern = send(Era.MODERN, ModernDialect.own(Methods.DISCOVER, Json.object(), ports));
+        boolean sure = Boolean.TRUE.equals(eras.known().get(Era.MODERN)) || !eras.mayTry(Era.LEGACY);
+        if (!line.link().attributes() && (!sure || legacy instanceof Attempt.Rejected)) {
+            patience.in(PATIENCE_MS);
+        }
+    }
+
+    private void initialize() {
+        Identity client = greeting.identity();
+        ObjectNode params = client.params()
+                .deepCopy()
+                .put("protocolVersion", client.revision().date());
+        legacy = send(Era.LEGACY, Rpc.request(0, Methods.INITIALIZE, params));
+    }
+
+    private Attempt send(Era era, Message request) {
+        return new Attempt.Pending(line.ask(
+                request,
+                Alarm.NEVER,
+                reply -> settle(era, judge(era, reply)),
+                failure -> {
+                    if (failure instanceof Failure.WrongEra) {
+                        settle(era, new Attempt.Rejected(failure.reason()));
+                    } else if (!over) {
+                        refuse(Fault.of(failure));
+                    }
+                },
+                () -> {}));
+    }
+
+    private Attempt judge(Era era, Message reply) {
+        String method = era == Era.MODERN ? Methods.DISCOVER : Methods.INITIALIZE;
+        if (reply.kind() == Message.Kind.ERROR) {
+            return new Attempt.Rejected("it refused " + method + ": " + Replies.describe(reply, ports.secrets()));
+        }
+        ObjectNode result = reply.body();
+        Revision revision = era == Era.LEGACY
+                ? Revision.of(result.path("protocolVersion").asText())
+                : result.path("supportedVersions")
+                                .valueStream()
+                                .anyMatch(date -> Revision.of(date.asText()) == Revision.MODERN)
+                        ? Revision.MODERN
+                        : null;
+        if (revision == null
+                && era == Era.LEGACY
+                && result.path("protocolVersion").isTextual()) {
+            // A draft from before the first revision.
+            revision = Revision.V2024_11_05;
+        }
+        return revision == null || revision.era() != era
+                ? new Attempt.Rejected("its answer to " + method + " names no protocol revision that mcpkeep knows")
+                : new Attempt.Accepted(new Profile(revision, result));
+    }
+
+    private void onSilence() {
+        if (legacy instanceof Attempt.Untried) {
+            initialize();
+        } else if (legacy instanceof Attempt.Rejected(String reason)) {
+            refuse(Fault.Kind.UNAVAILABLE.because(reason));
+        }
+    }
+
+    private void settle(Era era, Attempt outcome) {
+        patience.cancel();
+        if (era == Era.MODERN) {
+            modern = outcome;
+        } else {
+            legacy = outcome;
+        }
+        if (outcome instanceof Attempt.Accepted) {
+            eras.learn(era, true);
+        }
+        switch (legacy) {
+            case Attempt.Pending _ -> {}
+            case Attempt.Untried _ -> afterDiscoverAlone();
+            case Attempt.Accepted(Profile profile) -> afterInitialize(profile);
+            case Attempt.Rejected(String reason) -> afterRejection(reason);
+        }
+    }
+
+    private void afterDiscoverAlone() {
+        if (modern instanceof Attempt.Accepted(Profile profile) && eras.choose(greeting.era()) == Era.MODERN) {
+            finish(profile);
+        } else if (modern instanceof Attempt.Rejected(String reason) && !eras.mayTry(Era.LEGACY)) {
+            refuse(Fault.Kind.UNAVAILABLE.because(
+                    reason + ". Remove \"protocol\" from its entry to let mcpkeep choose"));
+        } else {
+            initialize();
+        }
+    }
+
+    private void afterInitialize(Profile profile) {
+        if (modern instanceof Attempt.Pending || modern instanceof Attempt.Rejected) {
+            eras.learn(Era.MODERN, false);
+        }
+        if (modern instanceof Attempt.Accepted && greeting.era() == Era.MODERN) {
+            stop();
+            listener.onWrongEra();
+        } else {
+            finish(profile);
+        }
+    }
+
+    private void afterRejection(String reason) {
+        switch (modern) {
+            case Attempt.Accepted(Profile profile) -> {
+                eras.learn(Era.LEGACY, false);
+                finish(profile);
+            }
+            case Attempt.Untried _ when eras.mayTry(Era.MODERN) -> discover();
+            case Attempt.Pending _ -> patience.in(PATIENCE_MS);
+            case Attempt.Untried _, Attempt.Rejected _ -> refuse(Fault.Kind.UNAVAILABLE.because(reason));
+        }
+    }
+
+    private void finish(Profile profile) {
+        stop();
+        if (profile.era() == Era.LEGACY) {
+            line.post(Rpc.notification(Methods.INITIALIZED, null).bytes());
+        }
+        listener.onGreeted(profile);
+    }
+
+    private void refuse(Fault fault) {
+        stop();
+        listener.onRefused(fault);
+    }
+}

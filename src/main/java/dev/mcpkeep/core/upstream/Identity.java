@@ -1,0 +1,61 @@
+package dev.mcpkeep.core.upstream;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Revision;
+
+/**
+ * What a client says of itself.
+ *
+ * @param params those of {@code initialize}; for a modern client, the same members made from its last {@code _meta}
+ * @param anonymous whether several windows may hide behind it
+ */
+public record Identity(Revision revision, ObjectNode params, boolean anonymous) {
+    private static final int LONGEST_NAME = 100;
+
+    /** The daemon as a client that can do everything, for a server that others reach through it. */
+    public static Identity ofDaemon(String version) {
+        ObjectNode params = Json.object();
+        ObjectNode capabilities = params.putObject("capabilities");
+        capabilities.putObject("roots").put("listChanged", true);
+        ObjectNode sampling = capabilities.putObject("sampling");
+        sampling.putObject("tools");
+        sampling.putObject("context");
+        ObjectNode elicitation = capabilities.putObject("elicitation");
+        elicitation.putObject("form");
+        elicitation.putObject("url");
+        params.putObject("clientInfo").put("name", "mcpkeep").put("version", version);
+        return new Identity(Revision.LATEST_LEGACY, params, false);
+    }
+
+    public Era era() {
+        return revision.era();
+    }
+
+    public JsonNode capabilities() {
+        return params.path("capabilities");
+    }
+
+    public boolean hasRoots() {
+        return capabilities().path("roots").isObject();
+    }
+
+    public String name() {
+        String name = params.path("clientInfo").path("name").asText("");
+        return name.isEmpty() ? "unknown" : name.substring(0, Math.min(name.length(), LONGEST_NAME));
+    }
+
+    /** The same client, with roots that the daemon supplies if it has none. */
+    public Identity withRoots() {
+        if (hasRoots()) {
+            return this;
+        }
+        ObjectNode wider = params.deepCopy();
+        ObjectNode capabilities =
+                wider.get("capabilities") instanceof ObjectNode given ? given : wider.putObject("capabilities");
+        capabilities.putObject("roots");
+        return new Identity(revision, wider, anonymous);
+    }
+}

@@ -1,0 +1,86 @@
+package dev.mcpkeep.core.upstream;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Rpc;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** Puts the entries of one {@code input_required} result to a legacy client, and repeats the request with the answers. */
+final class InputRound {
+    /** A server that only hands back its state is busy, and should not be asked again at once. */
+    private static final long POLL_MS = 100;
+
+    private final Relay relay;
+    private final ObjectNode result;
+    private final Message request;
+    private final ObjectNode answers = Json.object();
+    private final List<Question> asked = new ArrayList<>();
+    private final Alarm poll;
+    private boolean over;
+
+    InputRound(Relay relay, ObjectNode result, Message request) {
+        this.relay = relay;
+        this.result = result;
+        this.request = request;
+        this.poll = new Alarm(relay.conversation.ports.clock(), this::repeat);
+    }
+
+    void begin() {
+        relay.betweenRounds(this::stop);
+        for (Map.Entry<String, JsonNode> entry : result.path("inputRequests").properties()) {
+            Message question = asRequest(entry.getValue());
+            asked.add(new Question(question, answer -> record(entry.getKey(), question.method(), answer)));
+        }
+        if (asked.isEmpty()) {
+            poll.in(POLL_MS);
+        }
+        for (Question question : asked) {
+            if (!over) {
+                relay.call.ask(question);
+            }
+        }
+    }
+
+    private Message asRequest(JsonNode entry) {
+        JsonNode params = entry.get("params") instanceof ObjectNode given ? given : null;
+        if (params instanceof ObjectNode object
+                && params.path("mode").asText().equals("url")
+                && !params.has("elicitationId")) {
+            object.put("elicitationId", relay.conversation.ports.tokens().get());
+        }
+        return Rpc.request(0, entry.path("method").asText(), params);
+    }
+
+    private void record(String key, String method, Message answer) {
+        if (answer.kind() == Message.Kind.RESULT) {
+            answers.set(key, answer.body());
+        } else if (method.equals(Methods.ELICIT)) {
+            // An answer has no error form.
+            answers.putObject(key).put("action", "cancel");
+        } else {
+            relay.fail(Fault.Kind.INVALID_REQUEST.because("The server needs an answer to " + method + ", and got none: "
+                    + Replies.describe(answer, relay.conversation.ports.secrets())));
+        }
+        if (!over && answers.size() == asked.size()) {
+            repeat();
+        }
+    }
+
+    private void repeat() {
+        Message next = answers.isEmpty() ? request : request.set(Field.INPUT_RESPONSES, answers);
+        relay.send(result.has("requestState") ? next.set(Field.REQUEST_STATE, result.path("requestState")) : next);
+    }
+
+    private void stop() {
+        over = true;
+        poll.cancel();
+        asked.forEach(Question::withdraw);
+    }
+}

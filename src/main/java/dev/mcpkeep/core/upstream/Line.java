@@ -1,0 +1,233 @@
+package dev.mcpkeep.core.upstream;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.core.port.Failure;
+import dev.mcpkeep.core.port.Launch;
+import dev.mcpkeep.core.port.Link;
+import dev.mcpkeep.core.port.Ports;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Rpc;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One link, with the ids and deadlines of the requests that it has not answered. */
+final class Line implements Link.Listener {
+    interface Owner {
+        void onSpawned();
+
+        void onFirstOutput();
+
+        /** A request or a notification, with the flight on whose stream it came. */
+        void onMessage(Message message, @Nullable Flight during);
+
+        void onExpired();
+
+        /** Comes before the flights fail, so that whatever they cause finds this line gone. */
+        void onLost(String reason);
+
+        void onClosed();
+    }
+
+    private final Clock clock;
+    private final Owner owner;
+    private final Link link;
+    private final Alarm deadlines;
+    private final Map<Long, Flight> flights = new LinkedHashMap<>();
+    private long lastId;
+    private boolean ended;
+
+    Line(Ports ports, Launch launch, Owner owner) {
+        this.clock = ports.clock();
+        this.owner = owner;
+        this.deadlines = new Alarm(clock, this::expire);
+        this.link = ports.links().open(launch, this);
+    }
+
+    /** Gives the flight its id. Its request must be written next. */
+    long enrol(Flight flight, long timeoutMs) {
+        flight.id = ++lastId;
+        flights.put(flight.id, flight);
+        allow(flight, timeoutMs);
+        return flight.id;
+    }
+
+    void write(Flight flight, Message request) {
+        if (!ended) {
+            link.send(request.with(Field.ID, Rpc.id(flight.id)), flight.id);
+        }
+    }
+
+    /** Sends a request of our own. */
+    Flight ask(
+            Message request,
+            long timeoutMs,
+            Consumer<Message> onReply,
+            Consumer<Failure> onFailure,
+            Runnable onTimeout) {
+        Flight errand = new Flight() {
+            @Override
+            void onReply(Message reply) {
+                onReply.accept(reply);
+            }
+
+            @Override
+            void onFailure(Failure failure) {
+                onFailure.accept(failure);
+            }
+
+            @Override
+            void onTimeout() {
+                onTimeout.run();
+            }
+        };
+        enrol(errand, timeoutMs);
+        write(errand, request);
+        return errand;
+    }
+
+    /** Sends a notification or an answer. */
+    void post(byte[] message) {
+        if (!ended) {
+            link.send(message, Link.NO_REQUEST);
+        }
+    }
+
+    /** Moves a flight's deadline to this long from now. */
+    void allow(Flight flight, long timeoutMs) {
+        flight.deadlineMs = clock.nowMs() + timeoutMs;
+        if (!ended) {
+            deadlines.by(flight.deadlineMs);
+        }
+    }
+
+    /** Tells the server to stop working on a request. */
+    void cancel(Flight flight, @Nullable String reason) {
+        ObjectNode params = Json.object().put("requestId", flight.id);
+        post(Rpc.notification(Methods.CANCELLED, reason == null ? params : params.put("reason", reason))
+                .bytes());
+    }
+
+    /** Ends a flight without telling it. */
+    void forget(Flight flight) {
+        flights.remove(flight.id, flight);
+    }
+
+    /** Takes back a flight that has timed out, to hear a late reply. */
+    void recall(Flight flight, long timeoutMs) {
+        flights.put(flight.id, flight);
+        allow(flight, timeoutMs);
+    }
+
+    /** The flight that a field of a server's message names. Some servers turn numbers into strings. */
+    @Nullable
+    Flight named(Message message, Field field) {
+        return flights.get(number(message, field));
+    }
+
+    static long number(Message message, Field field) {
+        long number = message.integer(field, Link.NO_REQUEST);
+        String text = number == Link.NO_REQUEST ? message.string(field) : null;
+        return text != null && text.matches("[0-9]{1,18}") ? Long.parseLong(text) : number;
+    }
+
+    Link link() {
+        return link;
+    }
+
+    /** Closes the link, and fails what is in flight as possibly run. */
+    void close(String reason) {
+        end(reason, Set.of());
+    }
+
+    private void end(String reason, Set<Long> unread) {
+        ended = true;
+        deadlines.cancel();
+        link.close();
+        for (Flight flight : List.copyOf(flights.values())) {
+            onFailure(
+                    flight.id,
+                    unread.contains(flight.id) ? new Failure.Bounced(reason) : new Failure.Interrupted(reason));
+        }
+    }
+
+    /** From now on nothing is written, and {@link #close} does not decide what was read. */
+    void lose(String reason, Set<Long> unread) {
+        if (!ended) {
+            ended = true;
+            owner.onLost(reason);
+            end(reason, unread);
+        }
+    }
+
+    private void expire() {
+        long now = clock.nowMs();
+        for (Flight flight : List.copyOf(flights.values())) {
+            if (flight.deadlineMs > now) {
+                allow(flight, flight.deadlineMs - clock.nowMs());
+            } else if (flights.remove(flight.id, flight)) {
+                flight.onTimeout();
+            }
+        }
+    }
+
+    @Override
+    public void onMessage(Message message, long during) {
+        if (ended) {
+            return;
+        }
+        switch (message.kind()) {
+            case REQUEST, NOTIFICATION -> owner.onMessage(message, flights.get(during));
+            case RESULT, ERROR -> {
+                // Late and repeated replies find no flight.
+                Flight flight = flights.remove(number(message, Field.ID));
+                if (flight != null) {
+                    flight.onReply(Replies.mended(message));
+                }
+            }
+        }
+    }
+
+    @Override
+    public void onFailure(long request, Failure failure) {
+        Flight flight = flights.remove(request);
+        if (flight != null) {
+            flight.onFailure(failure);
+        }
+    }
+
+    @Override
+    public void onLost(String reason, Set<Long> unread) {
+        lose(reason, unread);
+    }
+
+    @Override
+    public void onSpawned() {
+        owner.onSpawned();
+    }
+
+    @Override
+    public void onFirstOutput() {
+        owner.onFirstOutput();
+    }
+
+    @Override
+    public void onExpired() {
+        if (!ended) {
+            owner.onExpired();
+        }
+    }
+
+    @Override
+    public void onClosed() {
+        owner.onClosed();
+    }
+}

@@ -1,0 +1,271 @@
+package dev.mcpkeep.core.upstream;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.wire.Codes;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.ListKind;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Rpc;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A running server's lists: read whole, once for all who ask at a time, and again when they may have changed. */
+final class Lists {
+    static final int MAX_PAGES = 1000;
+    /** How long a client waits for a newer list when there is an older one. It hears of any difference later. */
+    static final long PATIENCE_MS = 1000;
+    /** How long a list stays good if its server may change it without a word. */
+    private static final long UNANNOUNCED_LIFE_MS = 250;
+
+    private final Conversation conversation;
+    private final Clock clock;
+    private final Map<ListKind, Source> sources = new EnumMap<>(ListKind.class);
+    private final Map<ListKind, Listing> current = new EnumMap<>(ListKind.class);
+    private final Map<ListKind, Listing> pristine = new EnumMap<>(ListKind.class);
+    private Consumer<@Nullable Fault> onToolsListed = _ -> {};
+
+    Lists(Conversation conversation) {
+        this.conversation = conversation;
+        this.clock = conversation.ports.clock();
+    }
+
+    /** Tools go last, so that a server which answers in order has then given every list. */
+    void fetchAll(Consumer<@Nullable Fault> afterTools) {
+        onToolsListed = afterTools;
+        for (ListKind kind : ListKind.values()) {
+            if (conversation.profile.declares(kind.capability()) || kind == ListKind.TOOLS) {
+                source(kind).fetch();
+            }
+        }
+    }
+
+    void serve(Call call) {
+        source(requireNonNull(ListKind.of(call.request().method()))).serve(call);
+    }
+
+    /** Before the first call, servers announce what they add while they start. Clients hear only of real differences. */
+    void onChanged(List<ListKind> kinds, Message notification) {
+        kinds.stream().filter(sources::containsKey).forEach(kind -> source(kind).invalidate());
+        if (conversation.hasServed()) {
+            List.copyOf(conversation.tenants).forEach(tenant -> tenant.tell(notification));
+        }
+    }
+
+    void invalidateAll() {
+        sources.values().forEach(Source::invalidate);
+    }
+
+    Listing.Tool tool(@Nullable String name) {
+        Listing tools = current.get(ListKind.TOOLS);
+        return tools == null ? Listing.Tool.UNKNOWN : tools.tool(name);
+    }
+
+    Map<ListKind, Listing> current() {
+        return Collections.unmodifiableMap(current);
+    }
+
+    Map<ListKind, Listing> pristine() {
+        return Collections.unmodifiableMap(pristine);
+    }
+
+    boolean hasWaiters() {
+        return sources.values().stream().anyMatch(source -> !source.riders.isEmpty() || !source.later.isEmpty());
+    }
+
+    void end() {
+        sources.values().forEach(source -> source.patience.cancel());
+    }
+
+    private Source source(ListKind kind) {
+        return sources.computeIfAbsent(kind, Source::new);
+    }
+
+    private final class Source {
+        final ListKind kind;
+        final Alarm patience = new Alarm(clock, this::serveOlder);
+        /** Calls that the fetch under way will answer. */
+        final Set<Call> riders = new LinkedHashSet<>();
+        /** Calls that came after something that the fetch under way may have missed. */
+        final Set<Call> later = new LinkedHashSet<>();
+
+        boolean fetching;
+        boolean outdated;
+        /** Announcing a list that changes at every reading would set clients asking in circles. */
+        boolean news = true;
+
+        long callsBeforeFetch;
+        long goodUntilMs;
+
+        Source(ListKind kind) {
+            this.kind = kind;
+        }
+
+        void serve(Call call) {
+            Listing known = current.get(kind);
+            boolean untouched = !outdated
+                    && (conversation.profile.era() == Era.MODERN || callsBeforeFetch == conversation.callsSent);
+            if (known != null && !fetching && untouched && clock.nowMs() <= goodUntilMs) {
+                answer(call, known.reply());
+                return;
+            }
+            (fetching && !untouched ? later : riders).add(call);
+            call.onCancel(_ -> {
+                riders.remove(call);
+                later.remove(call);
+                conversation.host.onEased();
+            });
+            if (known != null) {
+                patience.by(clock.nowMs() + PATIENCE_MS);
+            }
+            if (!fetching) {
+                fetch();
+            }
+        }
+
+        void invalidate() {
+            outdated = true;
+            news = true;
+            if (!fetching) {
+                fetch();
+            }
+        }
+
+        void fetch() {
+            fetching = true;
+            outdated = false;
+            callsBeforeFetch = conversation.callsSent;
+            riders.addAll(later);
+            later.clear();
+            fetchPage(null, Json.object(), 1, 0);
+        }
+
+        private void fetchPage(@Nullable ObjectNode soFar, ObjectNode params, int page, long bytes) {
+            conversation.line.ask(
+                    conversation.dialect.own(kind.method(), params),
+                    conversation.timeoutMs(),
+                    reply -> onPage(soFar, reply, page, bytes + reply.size()),
+                    failure -> {
+                        conversation.noteFailure(failure);
+                        settle(call -> call.lose(failure, true), Fault.of(failure));
+                    },
+                    () -> {
+                        Fault fault = conversation.timedOut(kind.method());
+                        settle(call -> call.fail(fault), fault);
+                    });
+        }
+
+        private void onPage(@Nullable ObjectNode soFar, Message reply, int page, long bytes) {
+            ObjectNode result = reply.body();
+            if (reply.kind() == Message.Kind.ERROR) {
+                onError(reply);
+            } else if (!(result.get(kind.key()) instanceof ArrayNode items)) {
+                Fault fault = Fault.Kind.BAD_REPLY.because(
+                        "its answer to " + kind.method() + " holds no \"" + kind.key() + "\" array");
+                settle(call -> call.fail(fault), conversation.profile.declares(kind.capability()) ? fault : null);
+            } else {
+                if (soFar != null) {
+                    result.set(kind.key(), soFar.withArrayProperty(kind.key()).addAll(items));
+                    if (soFar.path("ttlMs").asLong() < result.path("ttlMs").asLong()) {
+                        result.set("ttlMs", soFar.path("ttlMs"));
+                    }
+                }
+                String cursor = result.path("nextCursor").asText("");
+                if (cursor.isEmpty()) {
+                    result.remove("nextCursor");
+                } else if (page < MAX_PAGES
+                        && bytes < conversation.host.definition().limits().maxMessageBytes()) {
+                    fetchPage(result, Json.object().put("cursor", cursor), page + 1, bytes);
+                    return;
+                }
+                keep(Rpc.result(Rpc.id(0), result));
+                settle(call -> answer(call, requireNonNull(current.get(kind)).reply()), null);
+            }
+        }
+
+        private void onError(Message error) {
+            if (error.integer(Field.CODE, 0) == Codes.METHOD_NOT_FOUND) {
+                keep(error);
+            }
+            settle(
+                    call -> answer(call, error),
+                    !conversation.profile.declares(kind.capability())
+                            ? null
+                            : Fault.Kind.BAD_REPLY.because("it refused " + kind.method() + ": "
+                                    + Replies.describe(error, conversation.ports.secrets())));
+        }
+
+        private void keep(Message reply) {
+            Listing known = current.get(kind);
+            Listing listing = known != null && Arrays.equals(known.reply().bytes(), reply.bytes())
+                    ? known
+                    : new Listing(kind, reply);
+            current.put(kind, listing);
+            if (callsBeforeFetch == 0 && (!conversation.hasServed() || !outdated)) {
+                pristine.put(kind, listing);
+            }
+            goodUntilMs = clock.nowMs() + lifeMs(reply);
+            if (!outdated || conversation.hasServed()) {
+                conversation.host.onListed(news);
+                news = outdated;
+            }
+        }
+
+        private long lifeMs(Message reply) {
+            if (conversation.profile.era() == Era.MODERN) {
+                return Math.clamp(reply.integer(Field.TTL_MS, 0), 0, Alarm.NEVER) - 1;
+            }
+            // Resources mirror the world outside, and few servers announce its changes even if they declare so.
+            boolean announced = conversation.profile.announcesChanges(kind) && kind != ListKind.RESOURCES;
+            return announced ? Alarm.NEVER : UNANNOUNCED_LIFE_MS;
+        }
+
+        private void settle(Consumer<Call> ending, @Nullable Fault fault) {
+            List<Call> served = new ArrayList<>(riders);
+            riders.clear();
+            fetching = false;
+            if (conversation.hasEnded()) {
+                served.addAll(later);
+                later.clear();
+            } else if (outdated || !later.isEmpty()) {
+                fetch();
+            } else {
+                patience.cancel();
+            }
+            served.forEach(ending);
+            if (kind == ListKind.TOOLS && !fetching) {
+                onToolsListed.accept(fault);
+            }
+            conversation.host.onEased();
+        }
+
+        private void serveOlder() {
+            List<Call> served = new ArrayList<>(riders);
+            served.addAll(later);
+            news = true;
+            riders.clear();
+            later.clear();
+            served.forEach(call -> call.reply(requireNonNull(current.get(kind)).reply(), conversation.profile));
+            conversation.host.onEased();
+        }
+
+        private void answer(Call call, Message reply) {
+            conversation.host.onAnswered(Purpose.LIST);
+            call.reply(reply, conversation.profile);
+        }
+    }
+}

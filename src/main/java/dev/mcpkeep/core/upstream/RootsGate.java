@@ -1,0 +1,73 @@
+package dev.mcpkeep.core.upstream;
+
+import dev.mcpkeep.core.port.Alarm;
+import dev.mcpkeep.core.port.Clock;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Rpc;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Holds calls back while a server is taking in its roots. Roots can grant access, and a call that overtook them would
+ * see the wrong folders.
+ */
+final class RootsGate {
+    /** A server checks the folders that it is given before it uses them, and says nothing when it is done. */
+    static final long SETTLE_MS = 150;
+
+    static final long LONGEST_HOLD_MS = 3000;
+
+    private final Line line;
+    private final Alarm opening;
+    private @Nullable Question awaited;
+    private boolean shut;
+    /** The server gave up waiting, so it must be made to ask again. */
+    private boolean missed;
+
+    RootsGate(Clock clock, Line line, Runnable onOpen) {
+        this.line = line;
+        this.opening = new Alarm(clock, () -> {
+            shut = false;
+            onOpen.run();
+        });
+    }
+
+    /** If not, the task for opening runs later. */
+    boolean admits() {
+        if (missed) {
+            announceChange();
+        }
+        if (shut && !opening.isSet()) {
+            opening.in(LONGEST_HOLD_MS);
+        }
+        return !shut;
+    }
+
+    void announceChange() {
+        missed = false;
+        shut = true;
+        opening.in(SETTLE_MS);
+        line.post(Rpc.notification(Methods.ROOTS_CHANGED, null).bytes());
+    }
+
+    void onAsked(Question question) {
+        awaited = question;
+        shut = true;
+        if (opening.isSet()) {
+            opening.in(LONGEST_HOLD_MS);
+        }
+    }
+
+    void onClosed(Question question, boolean answered) {
+        if (question == awaited) {
+            awaited = null;
+            missed = !answered;
+            shut = true;
+            opening.in(answered ? SETTLE_MS : 0);
+        }
+    }
+
+    void end() {
+        awaited = null;
+        opening.cancel();
+    }
+}

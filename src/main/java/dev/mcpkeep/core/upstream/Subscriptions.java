@@ -1,0 +1,217 @@
+package dev.mcpkeep.core.upstream;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.port.Failure;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.ListKind;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Rpc;
+import dev.mcpkeep.wire.Uris;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Counts who wants news of which resource, so that the server sees only the first subscribe and the last unsubscribe. */
+final class Subscriptions {
+    private final Conversation conversation;
+    private final Map<String, Topic> topics = new HashMap<>();
+    private final Set<Listen> listens = new LinkedHashSet<>();
+
+    Subscriptions(Conversation conversation) {
+        this.conversation = conversation;
+    }
+
+    /** A modern server announces changes of its lists only to those who listen. */
+    void followLists() {
+        ObjectNode filter = Json.object();
+        for (ListKind kind : ListKind.values()) {
+            if (conversation.profile.announcesChanges(kind)) {
+                filter.put(kind.listenFlag(), true);
+            }
+        }
+        if (conversation.profile.era() == Era.MODERN && !filter.isEmpty()) {
+            listen(filter, _ -> {}, conversation.lists::invalidateAll);
+        }
+    }
+
+    /** Gives the task that ends it. */
+    Runnable followTask(String taskId) {
+        ObjectNode filter = Json.object();
+        filter.putArray("taskIds").add(taskId);
+        return listen(filter, _ -> {}, () -> {});
+    }
+
+    private Runnable listen(ObjectNode filter, Consumer<Listen.Outcome> onFirstOutcome, Runnable onReopened) {
+        Listen listen = new Listen(conversation, filter, onFirstOutcome, onReopened);
+        listens.add(listen);
+        listen.open();
+        return () -> {
+            listens.remove(listen);
+            listen.close();
+        };
+    }
+
+    void restore(Tenant tenant) {
+        for (String uri : tenant.subscriptions()) {
+            Topic topic = topics.computeIfAbsent(uri, Topic::new);
+            topic.holders.add(tenant);
+            topic.open(Json.object().put("uri", uri));
+        }
+    }
+
+    void release(Tenant tenant) {
+        List.copyOf(topics.keySet()).forEach(uri -> drop(tenant, uri));
+    }
+
+    void drop(Tenant tenant, String uri) {
+        Topic topic = topics.get(uri);
+        if (topic != null) {
+            topic.holders.remove(tenant);
+            topic.closeIfUnwanted();
+        }
+    }
+
+    void serve(Call call) {
+        Topic topic = topics.computeIfAbsent(requireNonNull(call.request().string(Field.URI)), Topic::new);
+        if (topic.granted != null) {
+            topic.grant(call, topic.granted);
+            return;
+        }
+        topic.waiters.add(call);
+        call.onCancel(_ -> {
+            topic.waiters.remove(call);
+            conversation.host.onEased();
+        });
+        topic.open(call.request().without(Field.PROGRESS_TOKEN).body());
+    }
+
+    void onUpdated(Message update) {
+        String uri = update.string(Field.URI);
+        if (uri == null) {
+            return;
+        }
+        Set<Tenant> audience = new LinkedHashSet<>(conversation.greeting.exclusive() ? conversation.tenants : Set.of());
+        topics.values().stream()
+                .filter(topic -> Uris.covers(topic.uri, uri))
+                .forEach(topic -> audience.addAll(topic.holders));
+        audience.forEach(tenant -> tenant.tell(update));
+    }
+
+    void onAcknowledged(Message acknowledgement) {
+        if (conversation.line.named(acknowledgement, Field.SUBSCRIPTION_ID) instanceof Listen listen) {
+            listen.onAcknowledged(acknowledgement.body().path("notifications"));
+        }
+    }
+
+    void onListenCancelled(Message cancellation) {
+        if (conversation.line.named(cancellation, Field.REQUEST_ID) instanceof Listen listen) {
+            listen.onEnded();
+        }
+    }
+
+    boolean hasWaiters() {
+        return !topics.isEmpty() && topics.values().stream().anyMatch(topic -> !topic.waiters.isEmpty());
+    }
+
+    void end() {
+        listens.forEach(Listen::stopReopening);
+    }
+
+    private final class Topic {
+        final String uri;
+        final Set<Tenant> holders = new LinkedHashSet<>();
+        final Set<Call> waiters = new LinkedHashSet<>();
+        /** Null until the server has been asked. */
+        @Nullable
+        Runnable undo;
+
+        @Nullable
+        Message granted;
+
+        Topic(String uri) {
+            this.uri = uri;
+        }
+
+        void open(ObjectNode params) {
+            if (undo != null) {
+                return;
+            }
+            if (conversation.profile.era() == Era.MODERN) {
+                ObjectNode filter = Json.object();
+                filter.putArray("resourceSubscriptions").add(uri);
+                undo = listen(
+                        filter,
+                        this::onOutcome,
+                        () -> onUpdated(Rpc.notification(
+                                Methods.RESOURCE_UPDATED, Json.object().put("uri", uri))));
+            } else {
+                undo = () -> conversation.fireAndForget(
+                        Methods.UNSUBSCRIBE, Json.object().put("uri", uri));
+                conversation.line.ask(
+                        conversation.dialect.own(Methods.SUBSCRIBE, params),
+                        conversation.timeoutMs(),
+                        reply -> onOutcome(new Listen.Outcome.Replied(reply)),
+                        failure -> onOutcome(new Listen.Outcome.Failed(failure)),
+                        () -> onOutcome(new Listen.Outcome.TimedOut()));
+            }
+        }
+
+        private void onOutcome(Listen.Outcome outcome) {
+            List<Call> served = List.copyOf(waiters);
+            waiters.clear();
+            if (outcome instanceof Listen.Outcome.Replied(Message reply) && reply.kind() == Message.Kind.RESULT) {
+                granted = reply;
+                served.forEach(call -> grant(call, reply));
+                closeIfUnwanted();
+            } else {
+                topics.remove(uri, this);
+                if (undo != null && conversation.profile.era() == Era.MODERN) {
+                    undo.run();
+                }
+                refuse(served, outcome);
+            }
+            conversation.host.onEased();
+        }
+
+        private void refuse(List<Call> calls, Listen.Outcome outcome) {
+            if (!holders.isEmpty() && !conversation.hasEnded()) {
+                conversation.log("a subscription could not be restored: " + uri);
+            }
+            switch (outcome) {
+                case Listen.Outcome.Replied(Message error) ->
+                    calls.forEach(call -> call.reply(error, conversation.profile));
+                case Listen.Outcome.Failed(Failure failure) -> {
+                    conversation.noteFailure(failure);
+                    calls.forEach(call -> call.lose(failure, true));
+                }
+                case Listen.Outcome.TimedOut _ -> {
+                    Fault fault = conversation.timedOut(Methods.SUBSCRIBE);
+                    calls.forEach(call -> call.fail(fault));
+                }
+            }
+        }
+
+        void grant(Call call, Message reply) {
+            if (conversation.tenants.contains(call.tenant())) {
+                holders.add(call.tenant());
+            }
+            conversation.host.onAnswered(Purpose.SUBSCRIBE);
+            call.reply(reply, conversation.profile);
+        }
+
+        void closeIfUnwanted() {
+            if (holders.isEmpty() && granted != null && topics.remove(uri, this) && undo != null) {
+                undo.run();
+            }
+        }
+    }
+}

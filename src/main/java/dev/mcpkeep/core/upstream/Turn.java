@@ -1,0 +1,15 @@
+package dev.mcpkeep.core.upstream;
+
+/** Whether a call could join an upstream with no doubt over whose questions are whose. Best first. */
+public enum Turn {
+    FREE,
+    /** Only the same party is at work. */
+    OWN,
+    /** Other calls of the same tenant are there, but all wait for an answer. */
+    PAUSED,
+    TAKEN;
+
+    Turn worse(Turn other) {
+        return compareTo(other) >= 0 ? this : other;
+    }
+}
