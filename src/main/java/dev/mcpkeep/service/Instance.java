@@ -24,6 +24,7 @@ public record Instance(Home home, String host, int port) {
     /** Longer than a restart may keep a connection waiting. */
     public static final Duration PATIENCE = Duration.ofSeconds(60);
 
+    private static final Duration STRANGER_WAIT = Duration.ofSeconds(10);
     private static final String LOOPBACK = "127.0.0.1";
     private static final int LONGEST_STATUS = 1024 * 1024;
 
@@ -34,9 +35,13 @@ public record Instance(Home home, String host, int port) {
     /** With no port given: that of this config's running daemon, else the one it was started on or wired to, else 8791. */
     public static Instance of(Home home, @Nullable Integer port) {
         int chosen = port != null ? port : knownPort(home);
-        JsonNode last = readJson(home.state().resolve("daemon.json"));
+        JsonNode last = lastRun(home);
         String host = last.path("port").asInt() == chosen ? last.path("host").asText(LOOPBACK) : LOOPBACK;
         return new Instance(home, host.equals("0.0.0.0") || host.equals("::") ? LOOPBACK : host, chosen);
+    }
+
+    private static JsonNode lastRun(Home home) {
+        return readJson(home.state().resolve("daemon.json"));
     }
 
     private static int knownPort(Home home) {
@@ -111,8 +116,15 @@ public record Instance(Home home, String host, int port) {
         return Connection.open(host, port);
     }
 
+    /** Patient with our own daemon, which may be restarting, but not with a stranger that says nothing. */
     public Presence probe() {
-        return probe(PATIENCE);
+        Presence presence = probe(STRANGER_WAIT);
+        if (!(presence instanceof Presence.Silent)) {
+            return presence;
+        }
+        boolean ours = holder(home).isPresent()
+                || Background.isRunning(lastRun(home).path("pid").asLong());
+        return ours ? probe(PATIENCE) : new Presence.Foreign("a program that does not answer");
     }
 
     public Presence probe(Duration wait) {

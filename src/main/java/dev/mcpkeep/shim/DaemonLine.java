@@ -58,23 +58,26 @@ final class DaemonLine {
         return open();
     }
 
-    /** The token goes only to a listener that has said, on this very connection, that it is mcpkeep. */
+    /** The token goes only to a listener that has just said that it is mcpkeep. */
     private Connection open() throws IOException {
-        while (true) {
-            Connection connection = instance.connect();
-            Presence presence = Instance.identify(connection, Instance.PATIENCE);
-            if (presence instanceof Presence.Up && connection.isReusable()) {
-                credentials = instance.credentials(target);
-                return connection;
-            }
-            connection.close();
-            switch (presence) {
-                case Presence.Up _ -> {} // It is about to hand over, and the next connection reaches its successor.
+        Connection connection = instance.connect();
+        try {
+            switch (Instance.identify(connection, Instance.PATIENCE)) {
+                case Presence.Up _ -> credentials = instance.credentials(target);
                 case Presence.Down _ -> throw new ConnectException("it has just stopped");
                 case Presence.Silent _ -> throw new IOException("it does not answer");
                 case Presence.Foreign foreign -> throw ServiceException.portTaken(instance.port(), foreign.what());
             }
+        } catch (IOException | RuntimeException e) {
+            connection.close();
+            throw e;
         }
+        if (connection.isReusable()) {
+            return connection;
+        }
+        // A daemon that is about to hand over closes each connection after one answer.
+        connection.close();
+        return instance.connect();
     }
 
     void write(Connection connection, String method, Map<String, String> headers, byte[] content) throws IOException {
