@@ -98,13 +98,7 @@ class SseParserTest {
     void chunksNeverChangeTheReadingOfNoise() {
         List<String> pieces = List.of("data", "id", "event", "retry", ":", " ", "\n", "\n", "\r", "1", "é", "\uFEFF");
         for (int seed = 0; seed < 2000; seed++) {
-            Random random = new Random(seed);
-            String noise = pick(pieces, 120, random);
-            Heard whole = new Heard(8).feed(noise);
-            Heard split = new Heard(8).feedInPieces(noise.getBytes(UTF_8), random);
-            assertThat(split.events).as("seed %d", seed).isEqualTo(whole.events);
-            assertThat(split.parser.retryMs()).isEqualTo(whole.parser.retryMs());
-            assertThat(split.parser.bufferedBytes()).isLessThanOrEqualTo(8);
+            SseParserFuzz.fuzzerTestOneInput(pick(pieces, 120, new Random(seed)).getBytes(UTF_8));
         }
     }
 
