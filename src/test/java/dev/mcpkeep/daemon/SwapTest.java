@@ -1,0 +1,237 @@
+package dev.mcpkeep.daemon;
+
+import static dev.mcpkeep.testing.Servers.mock;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.testing.Command;
+import dev.mcpkeep.testing.Daemon;
+import dev.mcpkeep.testing.Jsons;
+import dev.mcpkeep.testing.McpClient;
+import dev.mcpkeep.testing.Pending;
+import dev.mcpkeep.testing.Processes;
+import dev.mcpkeep.testing.Sandbox;
+import dev.mcpkeep.testing.Transport;
+import dev.mcpkeep.testing.Wait;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Servers are replaced under load, and no call fails. */
+class SwapTest {
+    private static Sandbox box;
+    private static Daemon daemon;
+
+    @BeforeAll
+    static void serve() {
+        box = new Sandbox().env("MCP_CONFIG_WATCH", "0").config("{}");
+        daemon = box.serve();
+    }
+
+    @AfterAll
+    static void stop() {
+        box.close();
+    }
+
+    @AfterEach
+    void nothingIsLeftOnceTheServerIsRemoved() {
+        box.config("{}");
+        daemon.admin("/admin/reload", "");
+        Wait.until("only the daemon is left", () -> box.processes().size() == 1);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"shared,100", "isolated,3", "pool,3"})
+    void swapsUnderLoadLoseNoCallAndLeaveNoProcess(String sharing, int swaps) throws Exception {
+        IntFunction<ObjectNode> version =
+                n -> mock("--version", n).put("sharing", sharing).put("probationMs", 0);
+        configure(sharing, version.apply(0));
+        try (Load load = new Load(sharing)) {
+            for (int swap = 1; swap <= swaps; swap++) {
+                configure(sharing, version.apply(swap));
+                load.awaitVersion(swap);
+            }
+        }
+        Wait.until(
+                "the old processes' end",
+                () -> box.processes().stream()
+                        .filter(process -> process.pid() != daemon.pid())
+                        .allMatch(process ->
+                                process.info().commandLine().orElse("").endsWith("--version " + swaps)));
+    }
+
+    @Test
+    void noKindOfBadCandidateIsSeenByClients() throws Exception {
+        Map<String, ObjectNode> candidates = Map.of(
+                "no-such-program", Jsons.object("command", "no-such-program"),
+                "NOT_SET", mock("--version", "${NOT_SET}"),
+                "its last words", mock("--fail-start", "its last words"),
+                "1500", mock("--silent").put("startupTimeoutMs", 1500),
+                "exited code 1", mock("--crash-on", "tools/list"));
+        configure("bad", mock().put("sharing", "shared"));
+        try (Load load = new Load("bad")) {
+            McpClient client = daemon.connect("bad");
+            long pid = client.pid();
+
+            candidates.forEach((reason, candidate) -> {
+                configure("bad", candidate.put("sharing", "shared"));
+                Wait.until("a failure that says " + reason, () -> failure("bad").contains(reason));
+                assertThat(client.pid()).isEqualTo(pid);
+            });
+            Wait.until("the candidates' end", () -> box.processes().size() == 2);
+
+            configure("bad", mock("--version", 2).put("sharing", "shared"));
+            load.awaitVersion(2);
+        }
+    }
+
+    @Test
+    void aCallInFlightEndsOnTheOldProcessAndClientsHearOfNewTools() throws IOException {
+        configure("drain", mock().put("probationMs", 0));
+        McpClient client = daemon.connect("drain").listen();
+        client.tools();
+        long old = client.pid();
+        Pending running = client.call("wait", "file", box.path("go"));
+        client.await("notifications/progress");
+
+        configure("drain", mock("--tool", "brand_new").put("probationMs", 0));
+
+        client.await("notifications/tools/list_changed");
+        assertThat(client.tools()).contains("brand_new");
+        assertThat(client.pid()).isNotEqualTo(old);
+        Files.createFile(box.path("go"));
+        assertThat(running.text()).isEqualTo("done");
+        Processes.awaitGone(old);
+    }
+
+    @Test
+    void aCrashOnProbationOrACommandBringsTheOldProcessBack() {
+        configure("back", mock("--version", 1).put("sharing", "shared").put("probationMs", 600_000));
+        McpClient client = daemon.connect("back");
+        long old = client.pid();
+        configure("back", mock("--version", 2).put("sharing", "shared").put("probationMs", 600_000));
+        Wait.until("the new version", () -> client.text("version").equals("2"));
+
+        client.call("crash").error();
+        assertThat(client.pid()).isEqualTo(old);
+        assertThat(failure("back")).contains("mock crashed");
+
+        daemon.cli("recycle", "back").succeeds();
+        assertThat(client.text("version")).isEqualTo("2");
+        daemon.cli("rollback", "back").succeeds();
+        assertThat(client.pid()).isEqualTo(old);
+        assertThat(daemon.admin("/admin/servers/nobody/rollback", "").statusCode())
+                .isEqualTo(404);
+    }
+
+    @Test
+    void recycleSaysWhenTheNewProcessCannotStart() {
+        Path script = box.write(box.path("options.json"), "{}");
+        configure("rebuilt", mock("--script", script));
+        McpClient client = daemon.connect("rebuilt");
+        long pid = client.pid();
+        box.write(script, "{\"fail-start\": \"broken build\"}");
+
+        Command recycle = daemon.cli("recycle", "rebuilt");
+
+        assertThat(recycle.exitCode()).isEqualTo(1);
+        assertThat(recycle.err()).contains("broken build");
+        assertThat(client.pid()).isEqualTo(pid);
+        assertThat(Jsons.parse(daemon.admin("/admin/recycle/nobody", "").body()))
+                .isEqualTo(Jsons.json("{ok: true, recycled: 0}"));
+    }
+
+    @Test
+    void stopFirstNeverRunsTwoAndFallsBack() throws Exception {
+        UnaryOperator<ObjectNode> exclusive =
+                server -> server.put("sharing", "shared").put("replace", "stop-first");
+        Path lock = box.path("lock");
+        configure("only", exclusive.apply(mock("--lock", lock, "--version", 1)));
+        try (Load load = new Load("only")) {
+            configure("only", exclusive.apply(mock("--lock", lock, "--version", 2)));
+            load.awaitVersion(2);
+
+            configure("only", exclusive.apply(mock("--fail-start", "bad release")));
+            Wait.until("the failure", () -> failure("only").contains("bad release"));
+            assertThat(daemon.connect("only").text("version")).isEqualTo("2");
+        }
+    }
+
+    @Test
+    void withNothingRunningTheNextStartIsTheTrialAndTheLastGoodDefinitionServes() {
+        configure("idle", mock("--version", 1));
+        assertThat(daemon.connect("idle").text("version")).isEqualTo("1");
+        daemon.stop();
+        box.config(Map.of("idle", mock("--fail-start", "bad edit")));
+
+        daemon.start();
+
+        assertThat(daemon.connect("idle").text("version")).isEqualTo("1");
+        assertThat(failure("idle")).contains("bad edit");
+    }
+
+    private static void configure(String name, ObjectNode server) {
+        box.config(Map.of(name, server));
+        var reply = daemon.admin("/admin/reload", "");
+        assertThat(reply.statusCode()).as(reply.body()).isEqualTo(200);
+    }
+
+    private static String failure(String name) {
+        return daemon.status(name).at("/rollout/failure").asText();
+    }
+
+    /** A client on each transport, calling without pause. Closing it fails if any call did. */
+    private static final class Load implements AutoCloseable {
+        private final ExecutorService threads = Executors.newCachedThreadPool();
+        private final List<CompletableFuture<Void>> callers = new ArrayList<>();
+        private final Map<Transport, String> versions = new ConcurrentHashMap<>();
+        private volatile boolean stopped;
+
+        Load(String server) {
+            for (Transport transport : Transport.values()) {
+                McpClient client = daemon.connect(server, transport);
+                versions.put(transport, client.text("version"));
+                callers.add(CompletableFuture.runAsync(() -> call(client, transport), threads));
+            }
+        }
+
+        /** {@code sleep} is not annotated, so the daemon cannot hide a lost call by sending it again. */
+        private void call(McpClient client, Transport transport) {
+            for (int n = 0; !stopped; n++) {
+                Pending slow = client.call("sleep", "ms", 15, "text", transport + " " + n);
+                versions.put(transport, client.text("version"));
+                assertThat(slow.text()).isEqualTo(transport + " " + n);
+            }
+        }
+
+        void awaitVersion(int version) {
+            Wait.patiently()
+                    .pollInterval(Duration.ofMillis(5))
+                    .failFast(() -> callers.stream().anyMatch(CompletableFuture::isDone))
+                    .until(() -> versions.values().stream().allMatch(String.valueOf(version)::equals));
+        }
+
+        @Override
+        public void close() {
+            stopped = true;
+            threads.close();
+            callers.forEach(CompletableFuture::join);
+        }
+    }
+}
