@@ -1,0 +1,155 @@
+package dev.mcpkeep.serving;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mcpkeep.testing.Command;
+import dev.mcpkeep.testing.Daemon;
+import dev.mcpkeep.testing.Http;
+import dev.mcpkeep.testing.McpClient;
+import dev.mcpkeep.testing.Pending;
+import dev.mcpkeep.testing.Processes;
+import dev.mcpkeep.testing.Response;
+import dev.mcpkeep.testing.Sandbox;
+import dev.mcpkeep.testing.Servers;
+import dev.mcpkeep.testing.Transport;
+import dev.mcpkeep.testing.Wait;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** The daemon's own start and end. */
+class ServeCommandTest {
+    private final Sandbox sandbox = new Sandbox();
+
+    @AfterEach
+    void clean() {
+        sandbox.close();
+    }
+
+    @Test
+    void withNoConfigTheDemoAnswersThePrintedCurlLine() throws IOException {
+        Command serve = sandbox.start("serve", "--port", 0);
+        Wait.until(
+                "the curl line",
+                () -> serve.out().contains("curl ") || !serve.process().isAlive());
+        String curl = serve.out()
+                .lines()
+                .filter(line -> line.contains("curl "))
+                .findFirst()
+                .orElseThrow();
+
+        JsonNode reply = sandbox.exec("sh", "-c", curl).succeeds().json();
+
+        assertThat(Rpcs.text(reply)).contains("hello");
+        assertThat(serve.out())
+                .containsPattern("^mcpkeep listening on http://127.0.0.1:[1-9]")
+                .contains("mcpServers");
+        assertThat(serve.out() + serve.err())
+                .doesNotContain(
+                        Files.readString(sandbox.stateDir().resolve("token")).strip());
+    }
+
+    @Test
+    void aTakenPortExitsWith3AndATakenFolderWith1() {
+        Daemon first = sandbox.config("{}").serve("--no-auth");
+        String nonce = first.nonce();
+        Path other = sandbox.write(sandbox.path("other/servers.json"), "{}");
+
+        Command samePort = sandbox.run("serve", "--config", other, "--port", first.port());
+        Command sameFolder = sandbox.run("serve", "--port", 0);
+        Command both = sandbox.run("serve", "--port", first.port());
+
+        assertThat(List.of(samePort.exitCode(), sameFolder.exitCode(), both.exitCode()))
+                .containsExactly(3, 1, 3);
+        assertThat(samePort.err()).contains("port " + first.port() + " is already in use");
+        assertThat(sameFolder.err()).contains("pid " + first.pid(), "state folder");
+        assertThat(first.nonce()).isEqualTo(nonce);
+        assertThat(Http.send(java.net.http.HttpRequest.newBuilder(first.uri("/api/status")))
+                        .statusCode())
+                .isEqualTo(200);
+    }
+
+    @Test
+    void noAuthIsRefusedBeyondLoopback() {
+        Command serve = sandbox.run("serve", "--no-auth", "--host", "192.0.2.1", "--port", 0);
+
+        assertThat(serve.exitCode()).isOne();
+        assertThat(serve.err()).contains("--no-auth", "127.0.0.1");
+    }
+
+    @Test
+    void aStopFinishesCallsEndsStreamsCleanlyAndKeepsSessions() {
+        Daemon daemon = sandbox.config(Map.of("m", Servers.mock())).serve();
+        McpClient client = daemon.connect("m").logLevel("error");
+        McpClient classic = daemon.client("m", Transport.SSE);
+        List<Response> streams = List.of(
+                client.stream(client.http().GET()),
+                classic.stream(classic.http().GET()));
+        streams.forEach(Response::status);
+        Path go = sandbox.path("go");
+        Pending call = client.call("wait", "file", go);
+        client.await("notifications/progress");
+
+        daemon.command().process().destroy();
+        Wait.until("the stop's beginning", () -> daemon.log().contains("stopping"));
+        sandbox.write(go, "");
+
+        assertThat(call.text()).isEqualTo("done");
+        assertThat(daemon.command().exitCode()).isZero();
+        assertThat(streams).allSatisfy(stream -> assertThat(stream.body()).isEmpty());
+        assertThat(sandbox.processes()).isEmpty();
+        daemon.start();
+        assertThat(client.json("info").path("logLevel").asText()).isEqualTo("error");
+    }
+
+    @Test
+    void aKilledDaemonsSuccessorEndsWhatWasLeftAndServesItsSessions() {
+        Daemon daemon = sandbox.config(Map.of("m", Servers.mock(), "stubborn", Servers.mock("--stubborn")))
+                .serve();
+        McpClient client = daemon.connect("stubborn");
+        List<Long> tree = List.of(client.pid(), Long.parseLong(client.text("spawn", "orphan", true, "detached", true)));
+        McpClient ended = daemon.connect("m");
+        ended.close();
+        McpClient classic = daemon.connect("m", Transport.SSE);
+        classic.pid();
+        String classicSession = classic.http().build().uri().getQuery().replace("sessionId=", "");
+        Pending lost = client.call("hold");
+        client.await("notifications/progress");
+        String token = daemon.token();
+
+        daemon.kill();
+        daemon.start();
+
+        tree.forEach(Processes::awaitGone);
+        assertThat(daemon.token()).isEqualTo(token);
+        assertThat(client.pid()).isNotIn(tree);
+        assertThat(ended.request("ping").response().status()).isEqualTo(404);
+
+        Response resumed = client.stream(client.http()
+                .header("Last-Event-ID", lost.response().events().getLast().id()));
+        resumed.body();
+        assertThat(resumed.messages().getLast().get("id"))
+                .isEqualTo(lost.request().get("id"));
+        assertThat(resumed.messages().getLast().at("/error/message").asText()).contains("unknown");
+
+        classic.stream(daemon.request("/m/sse").header("Last-Event-ID", "earlier-1.2.s." + classicSession));
+        assertThat(classic.text("echo", "text", "again")).isEqualTo("again");
+    }
+
+    @Test
+    void withResumeOffARestartEndsSessions() {
+        Daemon daemon = sandbox.env("MCP_RESUME", "0")
+                .config(Map.of("m", Servers.mock()))
+                .serve();
+        McpClient client = daemon.connect("m");
+
+        daemon.restart();
+
+        assertThat(client.request("ping").response().status()).isEqualTo(404);
+    }
+}
