@@ -107,15 +107,23 @@ final class Attribution {
             return tenants.isEmpty() ? soleTenant() : null;
         }
         Tenant tenant = tenants.iterator().next();
-        List<Relay> running =
-                newestFirst.stream().filter(relay -> !relay.awaitsAnswer()).toList();
-        List<Relay> suspects = running.isEmpty() ? newestFirst : running;
+        List<Relay> suspects = mostActive(newestFirst);
         if (suspects.stream().map(relay -> relay.call.party()).distinct().count() > 1) {
             return null;
         }
         List<Relay> live =
                 suspects.stream().filter(relay -> !relay.isAbandoned()).toList();
         return live.isEmpty() && tenant.identity().anonymous() ? null : new Audience(tenant, live);
+    }
+
+    /** Those that run; else those that are still asking; else all. */
+    private static List<Relay> mostActive(List<Relay> relays) {
+        List<Relay> running =
+                relays.stream().filter(relay -> !relay.awaitsAnswer()).toList();
+        List<Relay> active = running.isEmpty()
+                ? relays.stream().filter(relay -> !relay.isPaused()).toList()
+                : running;
+        return active.isEmpty() ? relays : active;
     }
 
     /** With nothing at work, a message is for the one client that is here, if no other has ever called. */
@@ -137,7 +145,7 @@ final class Attribution {
     Turn turnFor(Call call) {
         Turn turn = conversation.questions.holdsAnswers() ? Turn.TAKEN : Turn.FREE;
         for (Relay relay : conversation.relays) {
-            boolean paused = relay.awaitsAnswer() && relay.call.tenant() == call.tenant();
+            boolean paused = relay.isPaused() && relay.call.tenant() == call.tenant();
             turn = turn.worse(relay.call.party() == call.party() ? Turn.OWN : paused ? Turn.PAUSED : Turn.TAKEN);
         }
         for (Handles.Task task : conversation.handles.working()) {
@@ -152,6 +160,6 @@ final class Attribution {
         return conversation.relays.stream()
                 .anyMatch(relay -> relay.call.tenant() == paused.call.tenant()
                         && relay.call.party() != paused.call.party()
-                        && !relay.awaitsAnswer());
+                        && !relay.isPaused());
     }
 }

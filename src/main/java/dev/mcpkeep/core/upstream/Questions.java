@@ -2,6 +2,7 @@ package dev.mcpkeep.core.upstream;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mcpkeep.core.port.Alarm;
 import dev.mcpkeep.wire.Codes;
 import dev.mcpkeep.wire.Field;
 import dev.mcpkeep.wire.Message;
@@ -16,7 +17,11 @@ import org.jspecify.annotations.Nullable;
 final class Questions {
     static final int MAX_OPEN = 1024;
 
+    /** A call keeps its turn this long after a question, as a server may send several at once. */
+    static final long TOGETHER_MS = 50;
+
     private final Conversation conversation;
+    private final Alarm pause;
     /** By the server's id as JSON text. */
     private final Map<String, Open> open = new LinkedHashMap<>();
     /** Answers that wait for their call's turn: what it asks next must not be taken for another's. */
@@ -24,6 +29,7 @@ final class Questions {
 
     Questions(Conversation conversation) {
         this.conversation = conversation;
+        this.pause = new Alarm(conversation.ports.clock(), this::onEased);
     }
 
     void receive(Message request, @Nullable Flight during) {
@@ -38,6 +44,9 @@ final class Questions {
         if (audience != null) {
             asked.causes.addAll(audience.calls());
             asked.causes.forEach(Relay::onQuestionOpened);
+            if (audience.tenant().identity().anonymous()) {
+                pause.in(TOGETHER_MS);
+            }
         }
         if (asked.question.isForRoots()) {
             if (conversation.relays.isEmpty()) {
@@ -53,6 +62,10 @@ final class Questions {
             }
             deliver(asked.question, audience);
         }
+        onEased();
+    }
+
+    private void onEased() {
         resumeHeld();
         conversation.host.onEased();
     }
@@ -105,6 +118,7 @@ final class Questions {
     }
 
     void end() {
+        pause.cancel();
         List<Open> all = List.copyOf(open.values());
         open.clear();
         held.clear();

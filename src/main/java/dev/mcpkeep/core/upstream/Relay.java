@@ -26,6 +26,7 @@ final class Relay extends Flight {
 
     private int rounds;
     private int openQuestions;
+    private long askingUntilMs;
     private boolean asked;
     private boolean abandoned;
 
@@ -179,6 +180,7 @@ final class Relay extends Flight {
     void onQuestionOpened() {
         asked = true;
         openQuestions++;
+        askingUntilMs = conversation.ports.clock().nowMs() + Questions.TOGETHER_MS;
         resetDeadline();
     }
 
@@ -224,5 +226,10 @@ final class Relay extends Flight {
 
     boolean awaitsAnswer() {
         return !abandoned && openQuestions > 0;
+    }
+
+    /** Whether it awaits an answer, and the questions that the server sent along with the last one have all come. */
+    boolean isPaused() {
+        return awaitsAnswer() && conversation.ports.clock().nowMs() >= askingUntilMs;
     }
 }
