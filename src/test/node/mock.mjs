@@ -23,6 +23,7 @@ const { values } = parseArgs({
     tool: { ...value, multiple: true, default: [] }, // one more tool of this name, which echoes
     tools: value, // so many more, named tool_0 and up
     only: value, // list just these built-in tools, with commas between; the empty string lists none
+    describe: value, // JSON: more members for the definitions of tools, by name
     'page-size': value,
     'ttl-ms': value,
     'no-list-changed': flag, // does not declare listChanged

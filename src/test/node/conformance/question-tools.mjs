@@ -57,9 +57,14 @@ export const questionTools = {
   test_input_required_result_sampling: asking(() => ({ reply: EACH_KIND.sampling })),
   test_input_required_result_list_roots: asking(() => ({ folders: EACH_KIND.roots })),
   test_input_required_result_multiple_inputs: asking(() => EACH_KIND),
-  test_input_required_result_capabilities: asking((_, call) =>
-    Object.fromEntries(Object.entries(EACH_KIND).filter(([kind]) => call.capabilities[kind])),
-  ),
+  test_input_required_result_capabilities: {
+    async run(_, call) {
+      const declared = Object.entries(EACH_KIND).filter(([kind]) => call.capabilities[kind]);
+      if (call.era === 'modern') return text(await call.ask(Object.fromEntries(declared)));
+      // A legacy server knows only the capabilities of the handshake, so it does without what it is refused.
+      return text(await Promise.all(declared.map(([kind, question]) => call.ask({ [kind]: question }).catch(() => null))));
+    },
+  },
   test_input_required_result_request_state: confirming,
   test_input_required_result_tampered_state: confirming,
   test_input_required_result_multi_round: {

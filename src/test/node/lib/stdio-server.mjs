@@ -13,6 +13,8 @@ const LEGACY = ['2024-11-05', '2025-03-26', '2025-06-18', '2025-11-25'];
 const LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'];
 const CACHEABLE = /^(server\/discover|resources\/read|.*\/list)$/;
 
+const hasUpdates = (uri) => !uri.startsWith('static:');
+
 export const text = (value) => ({
   content: [{ type: 'text', text: typeof value === 'string' ? value : JSON.stringify(value) }],
 });
@@ -64,6 +66,14 @@ export class StdioServer {
   resourceUpdated(uri) {
     const wants = (filter) => filter.resourceSubscriptions?.includes(uri);
     this.#announce('notifications/resources/updated', { uri }, this.subscriptions.has(uri), wants);
+  }
+
+  /** Ends every `subscriptions/listen` as a server should, and returns how many there were. */
+  endListens() {
+    const ids = [...this.#listens.keys()];
+    this.#listens.clear();
+    ids.forEach((id) => this.send({ id, result: { resultType: 'complete', _meta: { [`${META}subscriptionId`]: id } } }));
+    return ids.length;
   }
 
   get listens() {
@@ -132,6 +142,7 @@ export class StdioServer {
         this.logLevel = params.level;
         return {};
       case 'resources/subscribe':
+        if (!hasUpdates(params.uri)) throw new RpcError(-32602, 'This resource has no updates.');
         this.subscriptions.add(params.uri);
         return {};
       case 'resources/unsubscribe':
@@ -185,7 +196,8 @@ export class StdioServer {
     return { supportedVersions: [MODERN], capabilities, instructions };
   }
 
-  #listen(id, notifications) {
+  #listen(id, wanted) {
+    const notifications = { ...wanted, resourceSubscriptions: wanted.resourceSubscriptions?.filter(hasUpdates) };
     this.#listens.set(id, notifications);
     const _meta = { [`${META}subscriptionId`]: id };
     this.send({ method: 'notifications/subscriptions/acknowledged', params: { _meta, notifications } });

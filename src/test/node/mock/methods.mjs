@@ -1,5 +1,6 @@
 // The mock's lists and the requests that use them.
 import { RpcError, resourceNotFound } from '../lib/rpc-error.mjs';
+import { text } from '../lib/stdio-server.mjs';
 import { ANNOTATIONS, PARAMETERS, createTools } from './tools.mjs';
 
 export function createMethods(state) {
@@ -26,6 +27,7 @@ export function createMethods(state) {
     description: `The mock's ${name} tool.`,
     inputSchema: { type: 'object', properties: PARAMETERS[name] ?? {} },
     annotations: ANNOTATIONS[name],
+    ...JSON.parse(options.describe ?? '{}')[name],
   });
   const prompt = (name) => ({ name, description: 'Greets.', arguments: [{ name: 'who' }] });
   const resource = (name) => ({ name, uri: `${options.name}://${name}`, mimeType: 'text/plain' });
@@ -43,8 +45,8 @@ export function createMethods(state) {
     },
     'prompts/get'({ name, arguments: args }) {
       if (!added.prompts.has(name)) throw new RpcError(-32602, `Unknown prompt: ${name}`);
-      const text = `Hello ${args?.who ?? 'you'}, from ${options.name}`;
-      return { messages: [{ role: 'user', content: { type: 'text', text } }] };
+      const greeting = `Hello ${args?.who ?? 'you'}, from ${options.name}`;
+      return { messages: [{ role: 'user', content: { type: 'text', text: greeting } }] };
     },
     'resources/read'({ uri }, call) {
       const known = [...added.resources].some((name) => resource(name).uri === uri);
@@ -53,5 +55,9 @@ export function createMethods(state) {
     },
     'completion/complete': ({ argument }) => ({ completion: { values: [`${argument.value}-${options.name}`] } }),
     'mock/echo': (params) => ({ echoed: params }),
+    'mock/ask': async ({ method, params }) => ({ answer: await state.server.request(method, params) }),
+    'mock/end-listens': () => ({ ended: state.server.endListens() }),
+    // Any task is complete, and its result is the pid of the process that was asked.
+    'tasks/get': ({ taskId }) => ({ taskId, status: 'completed', result: text(process.pid) }),
   };
 }

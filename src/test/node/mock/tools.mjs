@@ -147,6 +147,17 @@ export function createTools(state) {
       return text(rounds ? answers : answers[0]);
     },
 
+    /** Asks each of `rounds`, a list of `{key: {method, params}}`, with progress before each and at the end. */
+    async ask({ rounds }, call) {
+      const answers = {};
+      for (const [done, questions] of rounds.entries()) {
+        call.progress(done, rounds.length);
+        Object.assign(answers, await call.ask(questions));
+      }
+      call.progress(rounds.length, rounds.length);
+      return text(answers);
+    },
+
     /** Adds `name` to `list` (tools, prompts or resources), or removes it, and announces that unless `quiet`. */
     change({ list = 'tools', name, remove, quiet }) {
       state.added[list][remove ? 'delete' : 'add'](name);

@@ -11,7 +11,8 @@ import org.awaitility.core.ConditionFactory;
 
 /** Waiting with the patience that a loaded machine needs. */
 public final class Wait {
-    public static final Duration PATIENCE = Duration.ofMinutes(2);
+    /** A shorter one, by the system property, makes a failing test fail sooner. */
+    public static final Duration PATIENCE = Duration.ofSeconds(Long.getLong("mcpkeep.patienceSeconds", 120));
 
     private Wait() {}
 

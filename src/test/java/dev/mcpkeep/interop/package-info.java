@@ -1,0 +1,2 @@
+/** Third-party MCP software against the real daemon: the official conformance suite, SDKs and reference servers. */
+package dev.mcpkeep.interop;

@@ -1,0 +1,82 @@
+package dev.mcpkeep.sharing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.testing.Daemon;
+import dev.mcpkeep.testing.Jsons;
+import dev.mcpkeep.testing.McpClient;
+import dev.mcpkeep.testing.Recording;
+import dev.mcpkeep.testing.Sandbox;
+import dev.mcpkeep.testing.Servers;
+import dev.mcpkeep.testing.Transport;
+import dev.mcpkeep.testing.Wait;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** {@code tools} and {@code maxOutputBytes} hold on a server's own endpoint and on the merged one. */
+class ToolRestrictionsTest {
+    private static Daemon daemon;
+    private static Recording server;
+
+    @BeforeAll
+    static void start() {
+        Sandbox sandbox = new Sandbox();
+        server = sandbox.recording("server");
+        ObjectNode definition = Servers.mock("--tools", 200, "--page-size", 50, "--record", server)
+                .put("sharing", "shared")
+                .put("maxOutputBytes", 2000);
+        definition.set("tools", Jsons.json("{allow: ['echo', 'tool_19?'], deny: ['*5', '*7']}"));
+        daemon = sandbox.config(Map.of("m", definition)).serve();
+        Stream.of(Transport.values())
+                .forEach(transport -> daemon.connect("m", transport).tools());
+    }
+
+    @AfterAll
+    static void stop() {
+        daemon.close();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"m, '', STREAMABLE", "m, '', SSE", "m, '', MODERN", "'', m__, STREAMABLE", "'', m__, MODERN"})
+    void hiddenToolsAreNeitherListedNorRun(String endpoint, String prefix, Transport transport) {
+        McpClient client = daemon.connect(endpoint, transport);
+
+        assertThat(client.tools())
+                .hasSize(9)
+                .contains(prefix + "echo", prefix + "tool_199")
+                .doesNotContain(prefix + "tool_195");
+        assertThat(client.text(prefix + "tool_199")).isEqualTo("tool_199");
+        for (String hidden : List.of("tool_195", "crash")) {
+            assertThat(client.call(prefix + hidden).error().get("code").asInt()).isEqualTo(-32602);
+            assertThat(server.calls(hidden)).isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"m, '', STREAMABLE", "m, '', SSE", "m, '', MODERN", "'', m__, STREAMABLE", "'', m__, MODERN"})
+    void aLongResultKeepsHeadAndTailAndNamesAFileWithTheWhole(String endpoint, String prefix, Transport transport) {
+        McpClient client = daemon.connect(endpoint, transport);
+        String whole = "head" + "😀é".repeat(5000) + "tail";
+
+        String capped = client.text(prefix + "echo", "text", whole);
+
+        assertThat(capped).startsWith("head😀").endsWith("étail").doesNotContain("\uFFFD");
+        assertThat(capped.getBytes(UTF_8).length).isLessThanOrEqualTo(2000);
+        Matcher file = Pattern.compile(Pattern.quote(daemon.sandbox().stateDir().toString()) + "[\\w/.-]*\\w")
+                .matcher(capped);
+        assertThat(file.find()).as("a file is named in %s", capped).isTrue();
+        Wait.untilAsserted(
+                () -> assertThat(Path.of(file.group())).content(UTF_8).isEqualTo(whole));
+        assertThat(client.text(prefix + "echo", "text", "short")).isEqualTo("short");
+    }
+}
