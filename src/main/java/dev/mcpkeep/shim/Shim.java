@@ -25,6 +25,7 @@ public final class Shim {
     /** How long answers are awaited once stdin has ended, for a script that pipes requests in. */
     private static final Duration LAST_ANSWERS = Duration.ofSeconds(10);
 
+    private static final Duration PARENT_CHECK = Duration.ofSeconds(2);
     private static final Duration FAREWELL = Duration.ofSeconds(2);
 
     /** Lines that wait for the daemon to start or restart. With so many waiting, stdin is not read. */
@@ -59,8 +60,17 @@ public final class Shim {
         inBackground(this::sendLines);
         inBackground(this::readLines);
         // A dead editor's other children can hold stdin open for ever.
-        ProcessHandle.current().parent().ifPresent(parent -> parent.onExit().thenRun(finished::countDown));
-        finished.await();
+        // The launcher names it, since it may have died while the JVM started.
+        long editor = Long.getLong("mcpkeep.parent", parentPid());
+        while (!finished.await(PARENT_CHECK.toMillis(), TimeUnit.MILLISECONDS)) {
+            if (parentPid() != editor) {
+                return;
+            }
+        }
+    }
+
+    private static long parentPid() {
+        return ProcessHandle.current().parent().map(ProcessHandle::pid).orElse(0L);
     }
 
     private void readLines() throws InterruptedException {

@@ -43,7 +43,7 @@ class ShimTest {
         assertThat(editor.text(editor.call("echo", "text", "héllo\n😀"))).isEqualTo("héllo\n😀");
 
         editor.send("method", "notifications/cancelled", "params", Jsons.object("requestId", held));
-        Wait.until("the cancellation", () -> !editor.info().path("cancelled").isEmpty());
+        Wait.until("the cancellation", () -> editor.info().path("cancelled").asInt() == 1);
         editor.text(editor.call("release"));
         assertThat(editor.text(editor.call("big", "bytes", 3_000_000))).hasSize(3_000_000);
 
