@@ -8,7 +8,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Print a script that completes these commands in a shell.")
+@Command(
+        description = "Print a script that completes these commands in a shell.",
+        footer = {"", "Example:", "  mcpkeep completion fish > ~/.config/fish/completions/mcpkeep.fish"})
 public final class CompletionCommand implements Runnable {
     enum Shell {
         BASH,

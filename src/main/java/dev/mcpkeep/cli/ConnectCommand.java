@@ -13,7 +13,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Speak MCP on stdio, for an editor without HTTP. Starts the daemon when needed.")
+@Command(
+        description = "Speak MCP on stdio, for an editor without HTTP. Starts the daemon when needed.",
+        footer = {"", "Examples:", "  mcpkeep connect memory", "  mcpkeep connect --servers memory,files"})
 public final class ConnectCommand implements Callable<Integer> {
     @Mixin
     DaemonOptions daemon = new DaemonOptions();

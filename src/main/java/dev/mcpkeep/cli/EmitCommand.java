@@ -8,7 +8,9 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(description = "Print the entries that point an editor at the daemon, token included, to add by hand.")
+@Command(
+        description = "Print the entries that point an editor at the daemon, token included, to add by hand.",
+        footer = {"", "Example:", "  mcpkeep emit --client vscode"})
 public final class EmitCommand implements Callable<Integer> {
     @Mixin
     ClientOption clients = new ClientOption();

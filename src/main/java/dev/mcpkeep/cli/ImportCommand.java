@@ -4,20 +4,32 @@ import dev.mcpkeep.hosts.Plan;
 import dev.mcpkeep.hosts.Request;
 import java.io.IOException;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
-@Command(description = "Copy editors' servers into servers.json. Changes no editor.")
+@Command(
+        description = "Copy editors' servers into servers.json. Changes no editor.",
+        footer = {"", "Example:", "  mcpkeep import --from cursor"})
 public final class ImportCommand implements Callable<Integer> {
     @Mixin
     SourceOptions source = new SourceOptions();
+
+    @Option(
+            names = "--port",
+            paramLabel = "N",
+            converter = DaemonOptions.Port.class,
+            description = "The daemon's port. Entries that point at it are not imported.")
+    @Nullable
+    Integer port;
 
     @Mixin
     YesOption yes = new YesOption();
 
     @Override
     public Integer call() throws IOException {
-        Setup setup = new Setup(source.ownConfig(), null);
+        Setup setup = new Setup(source.ownConfig(), port);
         Request request = source.applyTo(Request.NOTHING.at(
                 setup.instance.port(), setup.installation.launcher().toString()));
         Plan plan = setup.wiring.plan(source.isNamed() ? request.with(Request.Option.REPLACE_UNUSED) : request);

@@ -16,7 +16,8 @@ import picocli.CommandLine.Option;
 
 @Command(
         description =
-                "Move the servers of all your editors to the daemon, and start it. Shows the plan and asks first.")
+                "Move the servers of all your editors to the daemon, and start it. Shows the plan and asks first.",
+        footer = {"", "Examples:", "  mcpkeep init", "  mcpkeep init --client vscode,cursor --yes"})
 public final class InitCommand implements Callable<Integer> {
     @Mixin
     ClientOption clients = new ClientOption();

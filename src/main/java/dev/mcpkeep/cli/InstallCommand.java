@@ -11,7 +11,8 @@ import picocli.CommandLine.Mixin;
 
 @Command(
         description =
-                "Point an editor (default: the first found) at the servers in servers.json, and start the daemon.")
+                "Point an editor (default: the first found) at the servers in servers.json, and start the daemon.",
+        footer = {"", "Example:", "  mcpkeep install --client cursor"})
 public final class InstallCommand implements Callable<Integer> {
     @Mixin
     ClientOption clients = new ClientOption();

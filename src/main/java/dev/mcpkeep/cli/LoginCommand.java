@@ -16,7 +16,9 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** Signs in to a remote server with OAuth. */
-@Command(description = "Sign in to a remote server, once for every editor.")
+@Command(
+        description = "Sign in to a remote server, once for every editor.",
+        footer = {"", "Example:", "  mcpkeep login docs"})
 public final class LoginCommand implements Callable<Integer> {
     @Mixin
     AccountOptions options = new AccountOptions();

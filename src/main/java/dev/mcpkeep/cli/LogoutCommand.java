@@ -7,7 +7,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
 /** Ends an OAuth sign-in. */
-@Command(description = "Forget the sign-in to a remote server, and ask its issuer to revoke it.")
+@Command(
+        description = "Forget the sign-in to a remote server, and ask its issuer to revoke it.",
+        footer = {"", "Example:", "  mcpkeep logout docs"})
 public final class LogoutCommand implements Callable<Integer> {
     @Mixin
     AccountOptions options = new AccountOptions();

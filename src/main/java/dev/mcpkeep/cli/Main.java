@@ -59,7 +59,7 @@ public final class Main {
         CommandLine line = new CommandLine(root);
         for (String name : names) {
             CommandLine command = new CommandLine(Commands.named(name).orElseThrow());
-            withHelp(command.getCommandSpec());
+            withDaemonOptions(withHelp(command.getCommandSpec()));
             line.addSubcommand(name, command);
         }
         return line.setExpandAtFiles(false)
@@ -78,6 +78,16 @@ public final class Main {
                     .build());
         }
         return spec;
+    }
+
+    /** A script or an alias may give these to every command, also to one that has no use for them. */
+    private static void withDaemonOptions(CommandSpec spec) {
+        for (String name : List.of("--port", "--config")) {
+            if (spec.findOption(name) == null) {
+                spec.addOption(
+                        OptionSpec.builder(name).type(String.class).hidden(true).build());
+            }
+        }
     }
 
     private static int reportUsage(ParameterException e) {

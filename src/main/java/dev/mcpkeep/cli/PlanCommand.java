@@ -1,8 +1,12 @@
 package dev.mcpkeep.cli;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.hosts.Host;
 import dev.mcpkeep.hosts.Plan;
 import dev.mcpkeep.hosts.Request;
+import dev.mcpkeep.observe.Words;
+import dev.mcpkeep.wire.Json;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
@@ -13,7 +17,8 @@ import picocli.CommandLine.Option;
 
 @Command(
         description =
-                "Show what init would change; with --client and a servers.json, what install would. Writes nothing.")
+                "Show what init would change; with --client and a servers.json, what install would. Writes nothing.",
+        footer = {"", "Example:", "  mcpkeep plan --client cursor"})
 public final class PlanCommand implements Callable<Integer> {
     @Mixin
     ClientOption clients = new ClientOption();
@@ -24,6 +29,9 @@ public final class PlanCommand implements Callable<Integer> {
     @Option(names = "--project", description = "Include this folder's project files.")
     boolean project;
 
+    @Mixin
+    JsonOption json = new JsonOption();
+
     @Override
     public Integer call() throws IOException {
         Setup setup = new Setup(daemon);
@@ -31,6 +39,10 @@ public final class PlanCommand implements Callable<Integer> {
         boolean install = clients.given() && Files.exists(setup.instance.config()) && !project;
         Request request = install ? setup.installing(hosts) : setup.initialising(hosts);
         Plan plan = setup.wiring.plan(project ? request.with(Request.Option.PROJECT_FILES) : request);
+        if (json.given()) {
+            Out.json(described(plan));
+            return 0;
+        }
         Setup.show(plan);
         Out.note(
                 plan.changesNothing()
@@ -38,5 +50,19 @@ public final class PlanCommand implements Callable<Integer> {
                         : "nothing was changed; mcpkeep " + (install ? "install" : "init")
                                 + " does it, given the same options");
         return 0;
+    }
+
+    private static ObjectNode described(Plan plan) {
+        ObjectNode json = Json.object()
+                .put("changes", !plan.changesNothing())
+                .put("takesOverPacemaker", plan.takesOverPacemaker());
+        plan.imported().forEach(json.putArray("imported")::add);
+        plan.diff().forEach(json.putArray("diff")::add);
+        ArrayNode remarks = json.putArray("remarks");
+        plan.remarks()
+                .lines()
+                .forEach(line ->
+                        remarks.addObject().put("level", Words.of(line.level())).put("text", line.text()));
+        return json;
     }
 }

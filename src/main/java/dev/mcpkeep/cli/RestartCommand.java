@@ -6,7 +6,9 @@ import dev.mcpkeep.service.Service;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(description = "Replace the daemon without refusing a connection or failing a call.")
+@Command(
+        description = "Replace the daemon without refusing a connection or failing a call.",
+        footer = {"", "Example:", "  mcpkeep restart"})
 public final class RestartCommand implements Runnable {
     @Mixin
     DaemonOptions daemon = new DaemonOptions();

@@ -18,7 +18,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 /** Runs the daemon in the foreground. */
-@Command(description = "Run the daemon in the foreground. With no config it serves a demo server.")
+@Command(
+        description = "Run the daemon in the foreground. With no config it serves a demo server.",
+        footer = {"", "Example:", "  mcpkeep serve --config ./servers.json --port 8792"})
 public final class ServeCommand implements Callable<Integer> {
     private static final int USAGE = 2;
 

@@ -6,7 +6,9 @@ import dev.mcpkeep.service.Service;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(description = "Start the daemon in the background.")
+@Command(
+        description = "Start the daemon in the background.",
+        footer = {"", "Example:", "  mcpkeep start"})
 public final class StartCommand implements Runnable {
     @Mixin
     DaemonOptions daemon = new DaemonOptions();

@@ -3,7 +3,9 @@ package dev.mcpkeep.cli;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
-@Command(description = "Stop the daemon, and keep it stopped until start.")
+@Command(
+        description = "Stop the daemon, and keep it stopped until start.",
+        footer = {"", "Example:", "  mcpkeep stop"})
 public final class StopCommand implements Runnable {
     @Mixin
     DaemonOptions daemon = new DaemonOptions();

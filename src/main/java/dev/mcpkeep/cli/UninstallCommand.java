@@ -14,7 +14,8 @@ import picocli.CommandLine.Mixin;
 
 @Command(
         description = "Give editors their own entries back, stop the daemon and remove autostart. Keeps servers.json."
-                + " With --client, restores only those editors.")
+                + " With --client, restores only those editors.",
+        footer = {"", "Example:", "  mcpkeep uninstall --client cursor"})
 public final class UninstallCommand implements Callable<Integer> {
     @Mixin
     ClientOption clients = new ClientOption();

@@ -10,7 +10,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Look for a newer mcpkeep of the same major version. Installs nothing.")
+@Command(
+        description = "Look for a newer mcpkeep of the same major version. Installs nothing.",
+        footer = {"", "Example:", "  mcpkeep update-check --manifest releases.json --json"})
 public final class UpdateCheckCommand implements Callable<Integer> {
     private static final String VARIABLE = "MCPKEEP_RELEASE_MANIFEST";
 

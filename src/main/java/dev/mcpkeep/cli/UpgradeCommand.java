@@ -10,7 +10,9 @@ import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
-@Command(description = "Install this version, bring the wired editors up to date, and restart the daemon into it.")
+@Command(
+        description = "Install this version, bring the wired editors up to date, and restart the daemon into it.",
+        footer = {"", "Example:", "  mcpkeep upgrade --plan"})
 public final class UpgradeCommand implements Callable<Integer> {
     private static final String HOW = "mcpkeep does not download itself: unpack or check out the version that you want,"
             + " and run its own mcpkeep upgrade";
