@@ -106,6 +106,9 @@ public final class Account implements TokenSource {
     }
 
     private Issued asClient(GrantFile.Content content) throws CredentialFailure {
+        if (auth.clientSecret() == null) {
+            throw new CredentialFailure("the grant client_credentials needs a secret; set auth.clientSecret");
+        }
         Discovery.Found found = discover();
         Grant grant = new Grant(
                 found.issuer(),

@@ -2,6 +2,7 @@ package dev.mcpkeep.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.mcpkeep.auth.Account;
 import dev.mcpkeep.auth.Surroundings;
 import dev.mcpkeep.config.ConfigException;
@@ -10,15 +11,20 @@ import dev.mcpkeep.config.Home;
 import dev.mcpkeep.config.Loader;
 import dev.mcpkeep.config.Secrets;
 import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.core.catalog.Catalogs;
 import dev.mcpkeep.remote.CredentialFailure;
 import dev.mcpkeep.remote.Locator;
 import dev.mcpkeep.remote.net.Web;
 import dev.mcpkeep.service.Presence;
+import dev.mcpkeep.store.StateFile;
 import dev.mcpkeep.store.StateFolder;
 import io.netty.channel.EventLoop;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
@@ -67,8 +73,24 @@ final class AccountOptions {
         return new CliException(name + ": " + secrets.mask(CredentialFailure.reasonOf(cause)), cause);
     }
 
-    /** A running daemon drops what it learned with the old credential. */
-    void tellDaemon() {
+    private void deleteCatalogs() throws IOException {
+        Path folder = Home.of(daemon.config).state().resolve(Catalogs.FOLDER);
+        if (Files.isDirectory(folder)) {
+            try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, "*.json")) {
+                for (Path path : files) {
+                    StateFile file = new StateFile(path);
+                    JsonNode catalog = file.read(Out::warn);
+                    if (catalog != null && catalog.path("server").asText().equals(name)) {
+                        file.delete();
+                    }
+                }
+            }
+        }
+    }
+
+    /** The daemon drops what it learned with the old credential, whether it runs now or starts later. */
+    void tellDaemon() throws IOException {
+        deleteCatalogs();
         DaemonClient client = daemon.client();
         Presence presence = client.probe();
         if (presence instanceof Presence.Down || presence instanceof Presence.Foreign) {

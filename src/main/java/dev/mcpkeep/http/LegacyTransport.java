@@ -109,6 +109,11 @@ final class LegacyTransport {
         if (seen != null && (seen.kind() == EventId.Kind.CALL || seen.kind() == EventId.Kind.LAST)) {
             resumeCall(call, session, seen);
         } else {
+            // After a restart, this may be all that the subscriptions can be restored with.
+            String credential = guard.credential(call);
+            if (credential != null) {
+                session.present(credential);
+            }
             SseStream wire = call.events();
             standing.connect(session, wire, seen, opening -> prime(session, wire, opening));
         }

@@ -35,6 +35,7 @@ final class Call implements Attempt.Listener {
     private boolean accepted;
 
     private boolean relisted;
+    private boolean openedTwice;
     private Cursor cursor = Cursor.START;
     private int fruitlessResumes;
     private @Nullable String unreadable;
@@ -166,6 +167,10 @@ final class Call implements Attempt.Listener {
                     link.expire(this, failure.reason());
                 } else if (accepted) {
                     resume(failure.reason(), false);
+                } else if (failure instanceof Failure.Interrupted && (isHandshake() || isProbe()) && !openedTwice) {
+                    // A pooled connection may have met the server's own close, and the core repeats only calls.
+                    openedTwice = true;
+                    post();
                 } else {
                     fail(failure);
                 }

@@ -70,6 +70,9 @@ final class Rejection {
 
     /** Any answer but a 4xx leaves open whether the request ran. */
     Failure failure() {
+        if (status == 403 && site.speaksForEditor()) {
+            return new Failure.Challenged(reason(), status, null);
+        }
         return status / 100 == 4 ? new Failure.Refused(reason()) : new Failure.Interrupted(reason());
     }
 
@@ -81,7 +84,7 @@ final class Rejection {
         String quote = words.isEmpty() ? "" : " (" + words.substring(0, Math.min(words.length(), LONGEST_QUOTE)) + ")";
         String remedy = status / 100 == 3 || status == 404 || status == 405
                 ? "; check \"url\""
-                : status == 403 ? "; check what the credential in \"auth\" or \"headers\" is allowed to do" : "";
+                : status == 403 ? "; check what the account is allowed to do" : "";
         return page.head() + quote + remedy;
     }
 }

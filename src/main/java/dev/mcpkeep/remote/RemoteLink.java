@@ -72,6 +72,11 @@ final class RemoteLink implements Link {
         }
     }
 
+    @Override
+    public void present(String credential) {
+        site.present(credential);
+    }
+
     private void inTurn(Runnable step) {
         if (held == null) {
             step.run();

@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A server as one link sees it: its place, and what each request to it carries. */
 final class Site {
+    private static final int SHORTEST_SECRET = 8;
+
     final RemoteLinks shared;
     final ServerDef server;
     final Target.Remote target;
@@ -29,7 +31,7 @@ final class Site {
     /** Whom a 429 is meant for. */
     final Object account;
 
-    private final @Nullable String editorCredential;
+    private @Nullable String editorCredential;
     private Locator.@Nullable Place place;
     private @Nullable String sessionId;
     private @Nullable Origin sessionOrigin;
@@ -40,8 +42,28 @@ final class Site {
         this.server = launch.server();
         this.target = (Target.Remote) server.target();
         this.credential = credential;
-        this.editorCredential = target.editorAuthenticates() ? launch.credential() : null;
+        if (launch.credential() != null) {
+            present(launch.credential());
+        }
         this.account = Arrays.asList(server.name(), target.url(), editorCredential);
+    }
+
+    /** Takes the editor's credential, which is a secret from then on: the server may quote it in what we log. */
+    void present(String authorization) {
+        if (target.editorAuthenticates()) {
+            editorCredential = authorization;
+            if (lastWord(authorization).length() >= SHORTEST_SECRET) {
+                shared.secrets.addPassing(lastWord(authorization));
+            }
+        }
+    }
+
+    /** Whether a 403 can only be about the editor's rights, as against those of a credential in the config. */
+    boolean speaksForEditor() {
+        return editorCredential != null
+                || (target.editorAuthenticates()
+                        && target.headers().isEmpty()
+                        && (place == null || place.url().userInfo() == null));
     }
 
     /** Gives null if the server is no longer where this link found it. An advert is read for each request. */
@@ -119,10 +141,14 @@ final class Site {
         }
         String masked = shared.secrets.mask(text);
         for (String value : sent) {
-            String last = value.substring(value.lastIndexOf(' ') + 1);
-            masked = last.length() < 8 ? masked : masked.replace(last, Secrets.MASK);
+            String last = lastWord(value);
+            masked = last.length() < SHORTEST_SECRET ? masked : masked.replace(last, Secrets.MASK);
         }
         return masked;
+    }
+
+    private static String lastWord(String value) {
+        return value.substring(value.lastIndexOf(' ') + 1);
     }
 
     Clock.Timer after(long ms, Runnable task) {

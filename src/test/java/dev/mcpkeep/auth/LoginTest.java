@@ -96,6 +96,60 @@ class LoginTest {
         assertThat(issuer.http.hits("/token")).hasSize(1);
     }
 
+    private void signIn() {
+        Command login = sandbox.start("login", "svc", "--no-browser", "--port", sandbox.port());
+        MockIssuer.visit(MockIssuer.approve(printedUrl(login)));
+        login.succeeds();
+    }
+
+    private void offer(String tool) {
+        mock.on(
+                hit -> hit.method().equals("tools/list") && hit.header("Authorization") != null,
+                hit -> hit.send(
+                        200,
+                        hit.result(object(
+                                "tools", List.of(object("name", tool, "inputSchema", object("type", "object")))))));
+    }
+
+    @Test
+    void noListOfOneAccountIsShownUnderAnother() {
+        offer("anns");
+        signIn();
+        Daemon daemon = sandbox.serve();
+        McpClient direct = daemon.connect("svc").listen();
+        McpClient merged =
+                daemon.client("", Transport.STREAMABLE).query("servers=svc").open();
+        assertThat(direct.tools()).containsExactly("anns");
+        Wait.untilAsserted(() -> assertThat(merged.tools()).containsExactly("svc__anns"));
+
+        daemon.cli("logout", "svc").succeeds();
+        direct.await("notifications/tools/list_changed");
+        assertThat(direct.request("tools/list").error().path("message").asText())
+                .contains("mcpkeep login svc");
+        Wait.untilAsserted(() -> assertThat(merged.tools()).isEmpty());
+
+        offer("bobs");
+        signIn();
+        assertThat(direct.tools()).containsExactly("bobs");
+        Wait.untilAsserted(() -> assertThat(merged.tools()).containsExactly("svc__bobs"));
+
+        daemon.stop();
+        offer("cats");
+        signIn();
+        assertThat(daemon.start().connect("svc").tools()).containsExactly("cats");
+    }
+
+    @Test
+    void anOutageAtTheIssuerFailsCallsButNotTheSignIn() {
+        signIn();
+        McpClient editor = sandbox.serve().connect("svc");
+        editor.text("write");
+        issuer.expireTokens();
+        issuer.http.once("/token", hit -> hit.send(503, ""));
+        assertThat(editor.call("write").error().path("message").asText()).contains("503", "the sign-in is kept");
+        assertThat(editor.text("write", "text", "ok")).isEqualTo("ok");
+    }
+
     @Test
     void saysHowToSetUpAServerThatHasNoOAuth() {
         Command login = sandbox.run("login", "plain", "--port", sandbox.port());

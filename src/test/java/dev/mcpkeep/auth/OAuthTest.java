@@ -197,6 +197,12 @@ class OAuthTest {
     }
 
     @Test
+    void clientCredentialsWithNoSecretSaySo() {
+        Peer peer = rig.open(server("grant", "client_credentials", "clientId", "robot"), null);
+        assertThat(peer.call("").fails(Failure.Refused.class)).contains("set auth.clientSecret");
+    }
+
+    @Test
     void aStrangerAtTheCallbackEndsNothingButAForeignIssuerDoes() throws CredentialFailure {
         SignIn signIn = begin();
         String back = MockIssuer.approve(signIn.url());

@@ -85,7 +85,7 @@ class ModernLinkTest {
         "404,-32601,ObjectNode",
         "200,-32601,ObjectNode",
         "401,0,Challenged",
-        "403,0,Refused",
+        "403,0,Challenged",
         "502,0,Interrupted"
     })
     void theAnswerToAProbeDecidesTheEraOrNothing(int status, int code, String outcome) {

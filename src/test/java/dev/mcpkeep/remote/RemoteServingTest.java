@@ -8,20 +8,17 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.remote.MockRemote.Hit;
 import dev.mcpkeep.testing.Command;
 import dev.mcpkeep.testing.Daemon;
-import dev.mcpkeep.testing.Http;
-import dev.mcpkeep.testing.Jsons;
 import dev.mcpkeep.testing.McpClient;
+import dev.mcpkeep.testing.Pending;
 import dev.mcpkeep.testing.Sandbox;
 import dev.mcpkeep.testing.Servers;
 import dev.mcpkeep.testing.Transport;
 import dev.mcpkeep.testing.Wait;
-import java.net.URI;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -42,7 +39,16 @@ class RemoteServingTest {
         List<Command> references = List.of(everything("streamableHttp", "/mcp"), everything("sse", "/sse"));
         Stream.of("forgetful", "amnesiac", "flaky", "outage").forEach(name -> mock(name, "sharing", "shared"));
         mock("hung", "timeoutMs", 3000);
-        mock("guarded", "sharing", "shared");
+        Stream.of("limited", "vanishing", "far", "old home", "new home").forEach(RemoteServingTest::mock);
+        mock("minted", "auth", object("type", "command", "command", "echo >> runs; echo token-$(grep -c '' runs)"));
+        mock("near", "headers", object("X-Key", "in-a-header"), "auth", object("type", "static", "value", "a-token"));
+        MOCKS.put("secure", new MockRemote(true));
+        CONFIG.put(
+                "secure", object("url", MOCKS.get("secure").url(), "caFile", TestCertificate.writeTo(sandbox.home())));
+        CONFIG.put("unverified", object("url", MOCKS.get("secure").url()));
+        CONFIG.put(
+                "moving",
+                object("autoDetect", object("file", sandbox.path("advert.json"), "portField", "port", "path", "/mcp")));
         mock(
                 "probed",
                 "healthIntervalMinutes",
@@ -142,7 +148,7 @@ class RemoteServingTest {
 
     @Test
     void onlyASafeCallIsSentAgainAfterACut() {
-        MockRemote mock = MOCKS.get("flaky");
+        MockRemote mock = MOCKS.get("flaky").once("server/discover", Hit::cut).once("initialize", Hit::cut);
         try (McpClient editor = daemon.connect("flaky")) {
             editor.tools();
             mock.once("tools/call", Hit::cut);
@@ -181,67 +187,113 @@ class RemoteServingTest {
     }
 
     @Test
-    void editorsThatSignInThemselvesGetTheChallengeAndShareNothing() {
-        MockRemote mock = MOCKS.get("guarded");
-        mock.on(
-                        "tools/list",
-                        hit -> hit.send(
-                                200,
-                                hit.result(object(
-                                        "tools",
-                                        List.of(object(
-                                                "name",
-                                                hit.header("Authorization").substring(7),
-                                                "inputSchema",
-                                                object("type", "object")))))))
-                .on("tools/call", hit -> hit.send(200, hit.text(hit.header("Authorization"))))
-                .on(
-                        hit -> hit.header("Authorization") == null,
-                        hit -> hit.with("WWW-Authenticate", "Bearer resource_metadata=\"" + mock.origin() + "/about\"")
-                                .send(401, ""))
-                .on(
-                        "/about",
-                        hit -> hit.send(200, object("resource", mock.url(), "scopes_supported", List.of("read"))));
-        Supplier<McpClient> editor = () -> daemon.client("guarded", Transport.STREAMABLE)
-                .withoutHeader("Authorization")
-                .header("X-Mcpkeep-Token", daemon.token());
-        for (String person : List.of("first", "second")) {
-            try (McpClient signedIn =
-                    editor.get().header("Authorization", "Bearer " + person).open()) {
-                assertThat(signedIn.tools()).containsExactly(person);
-                assertThat(signedIn.text(person)).isEqualTo("Bearer " + person);
-            }
-        }
+    void aRefusedTokenIsReplacedOnceForAllEditorsAndNoWriteRunsTwice() {
+        MockRemote mock = MOCKS.get("minted");
+        List<McpClient> editors =
+                Stream.generate(() -> daemon.connect("minted")).limit(4).toList();
+        editors.forEach(editor -> editor.text("write"));
+        mock.on(hit -> "Bearer token-1".equals(hit.header("Authorization")), RemoteServingTest::challenge);
+        IntStream.range(0, 20)
+                .mapToObj(i -> editors.get(i % 4).call("write", "text", "call-" + i))
+                .toList()
+                .forEach(Pending::text);
+        assertThat(mock.hits("tools/call").stream()
+                        .filter(hit -> !hit.header("Authorization").equals("Bearer token-1")))
+                .hasSize(20)
+                .allMatch(hit -> hit.header("Authorization").equals("Bearer token-2"));
 
-        String handshake = object(
-                        "jsonrpc",
-                        "2.0",
-                        "id",
-                        1,
-                        "method",
-                        "initialize",
-                        "params",
-                        object(
-                                "protocolVersion",
-                                "2025-11-25",
-                                "capabilities",
-                                object(),
-                                "clientInfo",
-                                object("name", "e", "version", "1")))
-                .toString();
-        HttpResponse<String> refused = Http.send(editor.get()
-                .http()
-                .header("Content-Type", "application/json")
-                .POST(HttpRequest.BodyPublishers.ofString(handshake)));
-        URI metadata = daemon.uri("/.well-known/oauth-protected-resource/guarded");
-        assertThat(refused.statusCode()).isEqualTo(401);
-        assertThat(refused.headers().firstValue("WWW-Authenticate"))
-                .hasValue("Bearer resource_metadata=\"" + metadata + "\"");
-        assertThat(Jsons.parse(Http.send(HttpRequest.newBuilder(metadata)).body()))
-                .isEqualTo(object("resource", daemon.uri("/guarded").toString(), "scopes_supported", List.of("read")));
-        assertThat(daemon.status("guarded").at("/health/state").asText()).isEqualTo("ok");
-        assertThat(daemon.get("/.well-known/oauth-protected-resource/probed").statusCode())
-                .isEqualTo(404);
+        int before = mock.hits("tools/call").size();
+        mock.on("tools/call", RemoteServingTest::challenge);
+        Pending refused = editors.getFirst().call("write");
+        assertThat(refused.error().path("message").asText())
+                .contains("401", "auth.command")
+                .doesNotContain("unknown");
+        assertThat(refused.response().status()).isEqualTo(200);
+        assertThat(refused.response().header("WWW-Authenticate")).isEmpty();
+        assertThat(mock.hits("tools/call")).hasSize(before + 2);
+        editors.forEach(McpClient::close);
+    }
+
+    private static void challenge(Hit hit) throws IOException {
+        hit.with("WWW-Authenticate", "Bearer realm=\"mock\"").send(401, "");
+    }
+
+    @Test
+    void aWriteThatMetA429IsSentAgainNoSoonerThanAsked() {
+        MockRemote mock = MOCKS.get("limited")
+                .once("tools/call", hit -> hit.with("Retry-After", "1").send(429, ""));
+        try (McpClient editor = daemon.connect("limited")) {
+            assertThat(editor.text("write", "text", "ok")).isEqualTo("ok");
+            List<Hit> tries = mock.hits("tools/call");
+            assertThat(tries).hasSize(2);
+            assertThat(tries.get(1).atNanos() - tries.get(0).atNanos()).isGreaterThanOrEqualTo(1_000_000_000);
+
+            mock.once("tools/call", hit -> hit.with("Retry-After", "600").send(429, ""));
+            for (String tool : List.of("write", "read")) {
+                assertThat(editor.call(tool).error().path("message").asText())
+                        .contains("429", "try again in")
+                        .doesNotContain("unknown");
+            }
+            assertThat(mock.hits("tools/call")).hasSize(3);
+        }
+    }
+
+    @Test
+    void aWriteThatWasAcceptedIsNotSentAgainWhenItsSessionGoes() {
+        MockRemote mock = MOCKS.get("vanishing");
+        mock.once("tools/call", hit -> {
+            mock.forgetSessions();
+            hit.stream("id: 1\nretry: 10\ndata:\n\n").end();
+        });
+        try (McpClient editor = daemon.connect("vanishing")) {
+            assertThat(editor.call("write").error().path("message").asText()).contains("unknown");
+            assertThat(editor.text("write", "text", "ok")).isEqualTo("ok");
+            assertThat(mock.hits("tools/call")).hasSize(2);
+        }
+    }
+
+    @Test
+    void aPrivateAuthorityIsTrustedOnlyByTheServerThatNamesIt() {
+        try (McpClient editor = daemon.connect("secure")) {
+            assertThat(editor.text("write", "text", "ok")).isEqualTo("ok");
+        }
+        assertThat(daemon.client("unverified", Transport.MODERN)
+                        .call("write")
+                        .error()
+                        .path("message")
+                        .asText())
+                .contains("certificate", "caFile");
+    }
+
+    @Test
+    void aRedirectToAnotherOriginIsFollowedWithoutTheCredential() {
+        MockRemote far = MOCKS.get("far");
+        MockRemote near = MOCKS.get("near")
+                .on(_ -> true, hit -> hit.with("Location", far.url()).send(307, ""));
+        try (McpClient editor = daemon.connect("near")) {
+            assertThat(editor.text("write", "text", "ok")).isEqualTo("ok");
+        }
+        assertThat(near.hits()).allMatch(hit -> hit.header("X-Key") != null && hit.header("Authorization") != null);
+        assertThat(far.hits()).noneMatch(hit -> hit.header("X-Key") != null || hit.header("Authorization") != null);
+    }
+
+    @Test
+    void aSessionFollowsAServiceThatMoves() {
+        advertise(MOCKS.get("old home"));
+        try (McpClient editor = daemon.connect("moving")) {
+            editor.text("write");
+            advertise(MOCKS.get("new home"));
+            editor.text("write");
+        }
+        assertThat(MOCKS.get("old home").hits("tools/call")).hasSize(1);
+        assertThat(MOCKS.get("new home").hits("tools/call")).hasSize(1);
+    }
+
+    private static void advertise(MockRemote service) {
+        sandbox.write(
+                sandbox.path("advert.json"),
+                object("port", service.port(), "pid", ProcessHandle.current().pid())
+                        .toString());
     }
 
     @Test

@@ -28,7 +28,9 @@ public final class Catalogs {
     public static final long LIFE_MS = 30L * 86_400_000;
     public static final int MAX_PER_SERVER = 64;
 
-    private static final String FOLDER = "catalogs";
+    /** In the store. Each document there names its server in the member {@code server}. */
+    public static final String FOLDER = "catalogs";
+
     private static final long REDATE_AFTER_MS = 86_400_000;
 
     private record Entry(CatalogKey key, Catalog catalog, long savedAtEpochMs) {}

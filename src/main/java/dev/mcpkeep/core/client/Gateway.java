@@ -155,7 +155,7 @@ public final class Gateway {
     public void credentialChanged(String name) {
         if (isServing(name)) {
             server(name).onCredentialChanged();
-            List.copyOf(mergedLinks).forEach(MergedLink::onServersChanged);
+            List.copyOf(mergedLinks).forEach(link -> link.onCredentialChanged(name));
         }
     }
 

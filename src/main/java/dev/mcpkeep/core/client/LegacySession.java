@@ -224,6 +224,11 @@ final class LegacySession implements Session, Client {
     }
 
     @Override
+    public void present(String credential) {
+        lease.locate(lease.project(), credential);
+    }
+
+    @Override
     public void attach(Outlet stream) {
         if (ended) {
             stream.end();

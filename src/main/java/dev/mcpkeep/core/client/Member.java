@@ -96,7 +96,7 @@ final class Member {
         retryLater();
     }
 
-    private void dropLists() {
+    void dropLists() {
         List<ListKind> had =
                 lists.keySet().stream().filter(kind -> !list(kind).isEmpty()).toList();
         lists.clear();

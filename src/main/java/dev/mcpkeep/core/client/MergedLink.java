@@ -192,6 +192,15 @@ final class MergedLink implements Link {
         }
     }
 
+    /** A member keeps its lists through a failure, but not those of an account that is gone. */
+    void onCredentialChanged(String server) {
+        Member member = members.get(server);
+        if (member != null && !closed) {
+            member.dropLists();
+            member.join();
+        }
+    }
+
     Message greeting() {
         return requireNonNull(greeting);
     }

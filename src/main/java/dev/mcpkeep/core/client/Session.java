@@ -16,6 +16,9 @@ public interface Session {
     /** A notification, or the answer to a question. */
     void receive(Message message);
 
+    /** The editor's own credential for a remote server, when it comes with no request. It is never stored. */
+    void present(String credential);
+
     /** Sets the stream for messages that belong to no call. An earlier one is ended. */
     void attach(Outlet stream);
 

@@ -109,6 +109,23 @@ final class Instance {
         return speaksTo(lease) && (era() == Era.MODERN || Objects.equals(partition.roots(), wanted.roots()));
     }
 
+    /**
+     * Lets the owner's session at a remote server outlive the refresh of its token. Not while an earlier call is here:
+     * a call is only ever sent with the credential that it came with.
+     */
+    void follow(Lease lease, @Nullable String credential) {
+        if (credential != null
+                && owner == lease
+                && partition.credential() != null
+                && !credential.equals(partition.credential())
+                && upstream.isReady()
+                && !upstream.hasEnded()
+                && lease.tickets.stream().noneMatch(ticket -> ticket.instance == this)) {
+            partition = new Partition(partition.project(), partition.roots(), credential);
+            upstream.present(credential);
+        }
+    }
+
     /** While it starts, a client may join in the hope that the server has nothing better for it. */
     boolean speaksTo(Lease lease) {
         Era client = lease.identity().era();

@@ -98,7 +98,9 @@ final class InstanceEvents implements Host {
         }
         if (instance.generation == server.rollouts.live() && instance.role != Instance.Role.RETIRED) {
             server.lookups.keep(instance, conversation);
-            server.noteTools(conversation.lists().get(ListKind.TOOLS));
+            if (instance.partition.credential() == null) {
+                server.noteTools(conversation.lists().get(ListKind.TOOLS));
+            }
         }
         List.copyOf(instance.leases).forEach(lease -> lease.seen.update(conversation.lists(), news));
     }

@@ -68,7 +68,8 @@ final class Lookups {
 
     /** Stores what an upstream said before any call, and tells the clients that rely on the stored copy. */
     void keep(Instance instance, Conversation conversation) {
-        if (server.definition().target() instanceof Target.Merged) {
+        // Only the server can say whether an editor's own credential still holds, so nothing is stored for one.
+        if (server.definition().target() instanceof Target.Merged || instance.partition.credential() != null) {
             return;
         }
         Partition partition = instance.partition;

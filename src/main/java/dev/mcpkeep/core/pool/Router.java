@@ -44,12 +44,15 @@ final class Router {
             ticket.fail(refusal);
             return true;
         }
+        Lease lease = ticket.lease;
+        if (lease.home != null) {
+            lease.home.follow(lease, ticket.credential);
+        }
         Instance pinned = pinned(ticket);
         if (pinned != null) {
             pinned.submit(ticket);
             return true;
         }
-        Lease lease = ticket.lease;
         if (needsRoots(ticket) && lease.roots.known(ticket) == null) {
             lease.roots.find(ticket, roots -> {
                 ticket.roots = roots;
@@ -156,6 +159,9 @@ final class Router {
 
     /** Binds a lease to the upstream that is right for it now, with no call: after a crash, a rollout or a restart. */
     void rehome(Lease lease) {
+        if (lease.home != null) {
+            lease.home.follow(lease, lease.credential());
+        }
         Partition partition = partition(lease, null);
         boolean unknown =
                 lacksProject(partition) || (partition.roots() == null && rootsMatterTo(lease) && server.isShared());

@@ -19,6 +19,9 @@ public interface Link {
      */
     void send(byte[] message, long request);
 
+    /** Replaces {@link Launch#credential} in all that is sent from now on. Only a remote server has a use for it. */
+    default void present(String credential) {}
+
     /** Ends the connection and all that it started. Only {@code onClosed} follows. Harmless when repeated. */
     void close();
 

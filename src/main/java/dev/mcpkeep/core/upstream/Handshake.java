@@ -1,10 +1,13 @@
 package dev.mcpkeep.core.upstream;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.core.port.Alarm;
 import dev.mcpkeep.core.port.Failure;
 import dev.mcpkeep.core.port.Ports;
+import dev.mcpkeep.wire.Codes;
 import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Field;
 import dev.mcpkeep.wire.Json;
 import dev.mcpkeep.wire.Message;
 import dev.mcpkeep.wire.Methods;
@@ -13,7 +16,7 @@ import dev.mcpkeep.wire.Rpc;
 import java.util.List;
 
 /**
- * Finds an era that a server speaks, on one line. Each of the two openings is tried at most once; they overlap only
+ * Finds an era that a server speaks, on one line. Each of the two openings is tried once, unless the server invites a second try; they overlap only
  * when a process says nothing to the first.
  */
 final class Handshake {
@@ -48,6 +51,7 @@ final class Handshake {
     private Attempt modern = new Attempt.Untried();
     private Attempt legacy = new Attempt.Untried();
     private boolean probed;
+    private boolean probedAgain;
     private boolean over;
 
     Handshake(Ports ports, Line line, Greeting greeting, Listener listener) {
@@ -112,7 +116,7 @@ final class Handshake {
         return new Attempt.Pending(line.ask(
                 request,
                 Alarm.NEVER,
-                reply -> settle(era, judge(era, reply)),
+                reply -> onReply(era, reply),
                 failure -> {
                     if (failure instanceof Failure.WrongEra) {
                         settle(era, new Attempt.Rejected(failure.reason()));
@@ -123,6 +127,25 @@ final class Handshake {
                 () -> {}));
     }
 
+    private void onReply(Era era, Message reply) {
+        if (era == Era.MODERN && !probedAgain && offersOurRevision(reply)) {
+            probedAgain = true;
+            discover();
+        } else {
+            settle(era, judge(era, reply));
+        }
+    }
+
+    /** A refusal that lists our revision invites another try: the servers behind one URL may differ. */
+    private static boolean offersOurRevision(Message reply) {
+        return reply.integer(Field.CODE, 0) == Codes.VERSION_UNSUPPORTED
+                && listsOurRevision(reply.body().path("data").path("supported"));
+    }
+
+    private static boolean listsOurRevision(JsonNode dates) {
+        return dates.valueStream().anyMatch(date -> Revision.of(date.asText()) == Revision.MODERN);
+    }
+
     private Attempt judge(Era era, Message reply) {
         String method = era == Era.MODERN ? Methods.DISCOVER : Methods.INITIALIZE;
         if (reply.kind() == Message.Kind.ERROR) {
@@ -131,11 +154,7 @@ final class Handshake {
         ObjectNode result = reply.body();
         Revision revision = era == Era.LEGACY
                 ? Revision.of(result.path("protocolVersion").asText())
-                : result.path("supportedVersions")
-                                .valueStream()
-                                .anyMatch(date -> Revision.of(date.asText()) == Revision.MODERN)
-                        ? Revision.MODERN
-                        : null;
+                : listsOurRevision(result.path("supportedVersions")) ? Revision.MODERN : null;
         if (revision == null
                 && era == Era.LEGACY
                 && result.path("protocolVersion").isTextual()) {

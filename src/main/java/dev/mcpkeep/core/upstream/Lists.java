@@ -148,6 +148,8 @@ final class Lists {
         void fetch() {
             fetching = true;
             outdated = false;
+            // If this fails, what it was to replace must not count as good.
+            goodUntilMs = -1;
             callsBeforeFetch = conversation.callsSent;
             riders.addAll(later);
             later.clear();

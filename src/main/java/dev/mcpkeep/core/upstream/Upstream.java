@@ -87,6 +87,13 @@ public final class Upstream {
         }
     }
 
+    /** Goes on with the editor's newer credential, which may see other lists. Only once it is ready. */
+    public void present(String credential) {
+        Conversation open = requireNonNull(conversation);
+        open.line.link().present(credential);
+        open.lists.invalidateAll();
+    }
+
     public void submit(Call call) {
         if (conversation != null && waiting.isEmpty() && canServe(conversation, call)) {
             conversation.serve(call);

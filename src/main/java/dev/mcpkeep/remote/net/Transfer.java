@@ -26,6 +26,7 @@ public final class Transfer {
     private int redirects;
     private boolean sent;
     private boolean reused;
+    private boolean avoidsPool;
     private boolean answered;
     private @Nullable Dial dial;
     private @Nullable Connection connection;
@@ -37,6 +38,11 @@ public final class Transfer {
         this.receiver = receiver;
         this.url = request.url();
         this.reach = request.reach();
+    }
+
+    /** Before it starts. A new connection cannot be one that the server is just closing. */
+    void avoidPool() {
+        avoidsPool = true;
     }
 
     /** Whether the server may have the request. */
@@ -93,7 +99,7 @@ public final class Transfer {
         if (receiver == null) {
             return;
         }
-        Connection pooled = web.pool().take(key(), reach);
+        Connection pooled = avoidsPool ? null : web.pool().take(key(), reach);
         reused = pooled != null;
         if (pooled != null) {
             send(pooled);
@@ -213,7 +219,9 @@ public final class Transfer {
     void onBroken(String cause) {
         connection = null;
         web.pool().clear(key());
-        if (!sent && reused && receiver != null) {
+        boolean repeatable = !sent || (!answered && request.method().equals("GET"));
+        if (repeatable && reused && receiver != null) {
+            sent = false;
             start();
         } else {
             fail(new WebFailure(sent ? WebFailure.Kind.BROKEN : WebFailure.Kind.UNSENT, "lost " + url + ": " + cause));

@@ -67,6 +67,10 @@ public final class Web {
         Page.Reader reader = new Page.Reader();
         loop.execute(() -> {
             Transfer transfer = send(request, reader);
+            if (!request.method().equals("GET")) {
+                // These are rare, and one that spends a code or a refresh token cannot be sent again.
+                transfer.avoidPool();
+            }
             transfer.limit(timeoutMs);
             reader.page.whenComplete((_, _) -> transfer.cancel());
         });
