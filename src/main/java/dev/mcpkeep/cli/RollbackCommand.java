@@ -26,7 +26,8 @@ public final class RollbackCommand implements Callable<Integer> {
         client.post("/admin/servers/" + DaemonClient.encode(name) + "/rollback", null);
         int exitCode = rollouts.awaitOutcome(List.of(name));
         if (exitCode == 0) {
-            Out.ok("rolled back " + name + "; to try the newer one again: mcpkeep recycle " + name);
+            String remedy = rollouts.changedVersion(name) ? "update" : "recycle";
+            Out.ok("rolled back " + name + "; to try the newer one again: mcpkeep " + remedy + " " + name);
         }
         return exitCode;
     }

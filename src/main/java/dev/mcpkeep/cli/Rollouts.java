@@ -44,12 +44,23 @@ final class Rollouts {
             JsonNode latest = rollout.path("history").path(0);
             if (latest.path("step").asText().equals("failed")
                     && !latest.equals(rollout(before, name).path("history").path(0))) {
-                Out.error(name + " was not replaced, and what ran before goes on: "
+                boolean isLive =
+                        latest.path("generation").equals(server(now, name).path("generation"));
+                Out.error(name
+                        + (isLive
+                                ? " was stopped, and does not start again: "
+                                : " was not replaced, and what ran before goes on: ")
                         + latest.path("detail").asText());
                 exitCode = 1;
             }
         }
         return exitCode;
+    }
+
+    boolean changedVersion(String name) {
+        return !rollout(client.get("/api/status"), name)
+                .path("version")
+                .equals(rollout(before, name).path("version"));
     }
 
     private static boolean isPreparing(JsonNode snapshot, List<String> names) {

@@ -40,7 +40,7 @@ public record ServerDef(
                 name,
                 other.source,
                 disabled,
-                other.target,
+                other.target.under(target),
                 other.version,
                 other.protocol,
                 sharing,

@@ -2,6 +2,7 @@ package dev.mcpkeep.config;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.mcpkeep.wire.Json;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -15,6 +16,11 @@ public sealed interface Target {
 
     /** The same text for equal targets, in every run. It holds secrets, and nothing of the inherited environment. */
     String identity();
+
+    /** This target, with those parts of a later one that are no part of the identity. */
+    default Target under(Target later) {
+        return this;
+    }
 
     /**
      * A child process that speaks on stdio.
@@ -57,6 +63,29 @@ public sealed interface Target {
         }
 
         @Override
+        public Target under(Target later) {
+            if (!(later instanceof Command policy)
+                    || (withheld.containsAll(policy.withheld) && keepChildren.equals(policy.keepChildren))) {
+                return this;
+            }
+            Set<String> allWithheld = new HashSet<>(withheld);
+            policy.withheld.stream()
+                    .filter(name -> !unset.contains(name) && !env.containsKey(name))
+                    .forEach(allWithheld::add);
+            Set<String> allUnset = new HashSet<>(unset);
+            allUnset.addAll(allWithheld);
+            return new Command(
+                    program,
+                    args,
+                    env,
+                    Set.copyOf(allUnset),
+                    cwd,
+                    policy.keepChildren,
+                    sharesPackageCache,
+                    Set.copyOf(allWithheld));
+        }
+
+        @Override
         public String toString() {
             return "Command";
         }
@@ -89,6 +118,13 @@ public sealed interface Target {
                     .add(caFile);
             new TreeMap<>(headers).forEach(parts.addObject()::put);
             return Json.text(parts);
+        }
+
+        @Override
+        public Target under(Target later) {
+            return later instanceof Remote policy && policy.healthIntervalMs != healthIntervalMs
+                    ? new Remote(url, advert, headers, auth, caFile, policy.healthIntervalMs)
+                    : this;
         }
 
         @Override

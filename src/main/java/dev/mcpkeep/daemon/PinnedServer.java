@@ -19,10 +19,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Hands one server's installed versions to the gateway, and records what becomes of them. Event loop only. */
 final class PinnedServer {
+    private static final long LOOK_AGAIN_MS = 1000;
+
     private interface Note {
         void write(Track track) throws IOException;
     }
@@ -42,6 +45,7 @@ final class PinnedServer {
     private int unwrittenNotes;
     private long notBeforeMs;
     private String lastLogged = "";
+    private boolean looksAgain;
     private boolean closed;
 
     PinnedServer(Parts parts, ServerDef server, Track track) {
@@ -153,6 +157,13 @@ final class PinnedServer {
             List<Runnable> waiting = List.copyOf(awaitingVerdict);
             awaitingVerdict.clear();
             waiting.forEach(Runnable::run);
+        } else if (!looksAgain) {
+            // A trial whose only client leaves ends with no event.
+            looksAgain = true;
+            parts.clock().after(LOOK_AGAIN_MS, () -> {
+                looksAgain = false;
+                giveVerdicts();
+            });
         }
     }
 
@@ -161,9 +172,25 @@ final class PinnedServer {
         if (event.version() != null) {
             versionOfGeneration.put(event.generation(), event.version());
         }
+        record(() -> noteOf(event));
+    }
+
+    /** The last daemon may have been killed between a version's start and the note of it. */
+    void catchUp() {
+        ServerStatus status = status();
+        String started = version;
+        if (status != null
+                && started != null
+                && track.isCandidate(started)
+                && status.rollouts().stage() == ServerStatus.Rollouts.Stage.STEADY) {
+            record(() -> now -> now.committed(started));
+        }
+    }
+
+    private void record(Supplier<@Nullable Note> later) {
         unwrittenNotes++;
         parts.loop().execute(() -> {
-            Note note = closed ? null : noteOf(event);
+            Note note = closed ? null : later.get();
             Track now = track;
             notes = notes.thenRunAsync(() -> write(note, now), parts.workers());
             notes.thenRunAsync(this::noted, parts.loop());

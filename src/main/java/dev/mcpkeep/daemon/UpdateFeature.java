@@ -44,7 +44,7 @@ final class UpdateFeature implements Feature {
 
     private Clock.@Nullable Timer timer;
     private int checking;
-    private boolean sweptAbandoned;
+    private boolean tidied;
     private boolean stopped;
 
     UpdateFeature(Parts parts) {
@@ -116,8 +116,9 @@ final class UpdateFeature implements Feature {
     }
 
     private void applied() {
-        if (!sweptAbandoned && !parts.servers().configured().isEmpty()) {
-            sweptAbandoned = true;
+        if (!tidied && !parts.servers().configured().isEmpty()) {
+            tidied = true;
+            pinned.values().forEach(PinnedServer::catchUp);
             List<Track> tracks =
                     pinned.values().stream().map(PinnedServer::track).toList();
             parts.workers().execute(() -> updates.pruneAbandoned(tracks));

@@ -59,6 +59,10 @@ public final class Track {
         return tryCandidate ? shelf.versions().current() : shelf.versions().active;
     }
 
+    public boolean isCandidate(String version) {
+        return version.equals(shelf.versions().candidate);
+    }
+
     /** The server as it runs from a version; null if that is not installed. */
     public @Nullable ServerDef pinnedTo(String version) {
         Installed installed = shelf.versions().installed.get(version);

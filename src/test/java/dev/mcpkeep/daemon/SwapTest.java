@@ -2,7 +2,9 @@ package dev.mcpkeep.daemon;
 
 import static dev.mcpkeep.testing.Servers.mock;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.testing.Command;
 import dev.mcpkeep.testing.Daemon;
@@ -26,6 +28,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -184,6 +187,164 @@ class SwapTest {
 
         assertThat(daemon.connect("idle").text("version")).isEqualTo("1");
         assertThat(failure("idle")).contains("bad edit");
+    }
+
+    @Test
+    void aCandidateIsGivenSubscriptionsAndLogLevelAndANewerOneSupersedesIt() {
+        UnaryOperator<ObjectNode> shared =
+                server -> server.put("sharing", "shared").put("probationMs", 0);
+        configure("race", shared.apply(mock("--tool", "old_tool")));
+        McpClient client = daemon.connect("race").listen("mock://note").logLevel("debug");
+        configure("race", shared.apply(mock("--version", 2, "--wait-for", box.path("never"))));
+        assertThat(stage("race")).isEqualTo("preparing");
+        assertThat(client.text("version")).isEqualTo("1");
+
+        configure("race", shared.apply(mock("--version", 3, "--tool", "new_tool")));
+
+        Wait.until("the third version", () -> client.text("version").equals("3"));
+        JsonNode info = client.json("info");
+        assertThat(info.path("subscriptions")).isEqualTo(Jsons.json("['mock://note']"));
+        assertThat(info.path("logLevel").asText()).isEqualTo("debug");
+        assertThat(steps("race")).containsExactly("proven", "committed", "started", "superseded", "started");
+        Wait.until("the log line", () -> daemon.log().contains("tools added: new_tool; tools removed: old_tool"));
+        Wait.until("one process", () -> box.processes().size() == 2);
+    }
+
+    @Test
+    void aParkedQuestionEndsOnTheOldProcess() {
+        configure("asks", mock("--version", 1).put("probationMs", 0));
+        McpClient client = daemon.client("asks", Transport.STREAMABLE)
+                .capability("sampling", Jsons.object())
+                .open();
+        long old = client.pid();
+        Pending asking = client.call("sample");
+        JsonNode question = client.await("sampling/createMessage");
+
+        configure("asks", mock("--version", 2).put("probationMs", 0));
+        Wait.until("the new version", () -> client.text("version").equals("2"));
+        client.answer(question, Jsons.json("{role: 'assistant', model: 'm', content: {type: 'text', text: 'late'}}"));
+
+        assertThat(asking.text()).contains("late");
+        Processes.awaitGone(old);
+    }
+
+    @Test
+    void onProbationErrorRepliesNeverCountButTimeoutsAndAFreezeDo() {
+        IntFunction<ObjectNode> version =
+                n -> mock("--version", n).put("sharing", "shared").put("probationMs", 600_000);
+        configure("slow", version.apply(1));
+        McpClient client = daemon.connect("slow");
+        long old = client.pid();
+        configure("slow", version.apply(2));
+        Wait.until("the new version", () -> client.text("version").equals("2"));
+        for (int n = 0; n < 5; n++) {
+            client.call("reply", "error", Jsons.json("{code: -32603, message: 'no'}"))
+                    .error();
+        }
+        assertThat(stage("slow")).isEqualTo("probation");
+
+        configure("slow", version.apply(2).put("timeoutMs", 200));
+        Stream.generate(() -> client.call("hang")).limit(3).toList().forEach(Pending::error);
+        Wait.until("the rollback", () -> failure("slow").contains("3 of its calls timed out"));
+        configure("slow", version.apply(2));
+        assertThat(client.pid()).isEqualTo(old);
+
+        configure("slow", version.apply(3));
+        Wait.until("the new version", () -> client.text("version").equals("3"));
+        long frozen = client.pid();
+        Processes.signal(frozen, "STOP");
+        configure("slow", version.apply(3).put("timeoutMs", 200));
+        client.call("sleep", "ms", 1).error();
+        Wait.until("the rollback", () -> failure("slow").contains("froze"));
+        configure("slow", version.apply(3));
+        assertThat(client.pid()).isEqualTo(old);
+    }
+
+    @Test
+    void aRollbackAfterProbationIsProvenFirstAndOutlastsARestart() {
+        Path script = box.write(box.path("first.json"), "{}");
+        configure("late", mock("--script", script).put("probationMs", 0));
+        McpClient client = daemon.connect("late");
+        assertThat(client.text("version")).isEqualTo("1");
+        assertThat(daemon.admin("/admin/servers/late/rollback", "").body()).contains("no earlier definition");
+        configure("late", mock("--version", 2).put("probationMs", 0));
+        Wait.until("the new version", () -> client.text("version").equals("2"));
+
+        box.write(script, "{\"fail-start\": \"it has rotted\"}");
+        assertThat(daemon.cli("rollback", "late").err()).contains("what ran before goes on", "it has rotted");
+        assertThat(client.text("version")).isEqualTo("2");
+
+        box.write(script, "{}");
+        daemon.admin("/admin/servers/late/rollback", "");
+        Wait.until("the old version", () -> client.text("version").equals("1"));
+        daemon.restart();
+        assertThat(client.text("version")).isEqualTo("1");
+        assertThat(daemon.status("late").at("/rollout/retryAt").isNull()).isTrue();
+        assertThat(failure("late")).isEqualTo("rolled back on request");
+    }
+
+    @Test
+    void aFailedDefinitionWaitsFourTimesAsLongEachTimeWhileTheScheduleRenewsTheGoodOne() {
+        configure("paced", mock().put("sharing", "shared"));
+        McpClient client = daemon.connect("paced");
+        long first = client.pid();
+        ObjectNode bad =
+                mock("--fail-start", "bad edit").put("sharing", "shared").put("probationMs", 0);
+        configure("paced", bad);
+        Wait.until("the failure", () -> stage("paced").equals("failed"));
+        assertThat(hoursToRetry("paced")).isEqualTo(1);
+
+        daemon.admin("/admin/recycle/paced", "");
+        Wait.until("the failure", () -> stage("paced").equals("failed"));
+        configure("paced", bad.put("recycleMinutes", 0.002));
+        Wait.until("a scheduled recycle", () -> client.pid() != first);
+        configure("paced", bad.without("recycleMinutes"));
+
+        Wait.until("the failure to show again", () -> stage("paced").equals("failed"));
+        assertThat(hoursToRetry("paced")).isEqualTo(4);
+    }
+
+    @Test
+    void aRecycleWithNothingRunningKeepsTheFallbackAndARemovalEndsIt() {
+        configure("rest", mock("--version", 1));
+        try (McpClient client = daemon.connect("rest")) {
+            client.pid();
+        }
+        Wait.until("the process's end", () -> box.processes().size() == 1);
+        daemon.admin("/admin/recycle/rest", "");
+        configure("rest", mock("--fail-start", "bad edit"));
+        assertThat(daemon.connect("rest").text("version")).isEqualTo("1");
+
+        configure("other", mock());
+        configure("rest", mock("--fail-start", "bad edit"));
+        assertThatThrownBy(() -> daemon.connect("rest").pid()).hasMessageContaining("bad edit");
+    }
+
+    @Test
+    void recycleSaysWhenAStopFirstServerDoesNotComeBack() {
+        Path script = box.write(box.path("exclusive.json"), "{}");
+        configure("down", mock("--script", script).put("replace", "stop-first"));
+        McpClient client = daemon.connect("down");
+        client.pid();
+        box.write(script, "{\"fail-start\": \"broken build\"}");
+
+        assertThat(daemon.cli("recycle", "down").err()).contains("does not start again", "broken build");
+
+        box.write(script, "{\"version\": \"2\"}");
+        daemon.admin("/admin/recycle/down", "");
+        assertThat(client.text("version")).isEqualTo("2");
+    }
+
+    private static String stage(String name) {
+        return daemon.status(name).at("/rollout/stage").asText();
+    }
+
+    private static List<String> steps(String name) {
+        return Jsons.each(daemon.status(name).at("/rollout/history"), "step");
+    }
+
+    private static long hoursToRetry(String name) {
+        return Math.round((daemon.status(name).at("/rollout/retryAt").asLong() - System.currentTimeMillis()) / 3.6e6);
     }
 
     private static void configure(String name, ObjectNode server) {

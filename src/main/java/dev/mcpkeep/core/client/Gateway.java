@@ -85,6 +85,7 @@ public final class Gateway {
         old.values()
                 .forEach(endpoint ->
                         retire(endpoint, "Server \"" + endpoint.name() + "\" has been removed from servers.json."));
+        commons.forgetAllBut(endpoints.keySet());
         int restarted = 0;
         for (ServerDef definition : servers) {
             Server server = server(definition.name());

@@ -5,7 +5,10 @@ import dev.mcpkeep.config.Tuning;
 import dev.mcpkeep.core.catalog.Catalogs;
 import dev.mcpkeep.core.port.Ports;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** What all servers share. */
 public record Commons(
@@ -17,5 +20,16 @@ public record Commons(
                 new Catalogs(ports),
                 new SpawnGate(ports.clock(), tuning),
                 new HashMap<>(ports.store().load(Memory.FOLDER)));
+    }
+
+    /** A definition that was removed must not come back as the fallback of a later one with its name. */
+    public void forgetAllBut(Set<String> servers) {
+        Set<String> kept = servers.stream().map(Memory::keyOf).collect(Collectors.toSet());
+        for (String key : List.copyOf(storedMemories.keySet())) {
+            if (!kept.contains(key)) {
+                storedMemories.remove(key);
+                ports.store().delete(Memory.FOLDER, key);
+            }
+        }
     }
 }

@@ -33,6 +33,10 @@ final class Generation {
                 () -> server.rollouts.keepEras(this));
     }
 
+    boolean hasScopeOf(Generation other) {
+        return definition.sharing().perProject() == other.definition.sharing().perProject();
+    }
+
     BackOff backOff(Partition partition) {
         BackOff backOff =
                 backOffs.computeIfAbsent(Digest.of(partition.project(), partition.credential()), _ -> new BackOff());

@@ -4,6 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.mcpkeep.config.Limits;
 import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.core.port.RolloutEvent;
+import dev.mcpkeep.core.upstream.Conversation;
+import dev.mcpkeep.core.upstream.Profile;
+import dev.mcpkeep.wire.Era;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -19,11 +23,56 @@ final class Handover {
         this.server = server;
     }
 
+    /** The processes that a new generation would replace. */
+    List<Instance> running() {
+        return server.instances.all().stream()
+                .filter(instance -> instance.upstream.isLaunched()
+                        && instance.role != Instance.Role.RETIRED
+                        && (instance.generation == server.rollouts.live() || instance.role == Instance.Role.OUTDATED)
+                        && !server.configured().disabled())
+                .toList();
+    }
+
+    boolean isStartingLive() {
+        return server.instances.all().stream()
+                .anyMatch(instance ->
+                        instance.generation == server.rollouts.live() && instance.role == Instance.Role.SERVING);
+    }
+
+    void toLive() {
+        move(null, _ -> false);
+    }
+
+    /** A shared process that ran with no client gets a successor too, as nothing else would try the new generation. */
+    void toLiveKeepingUp(Instance old) {
+        boolean lingered = old.role == Instance.Role.SERVING && old.owner == null && old.leases.isEmpty();
+        toLive();
+        Generation live = server.rollouts.live();
+        if (lingered && server.instances.all().stream().noneMatch(instance -> instance.generation == live)) {
+            server.instances.add(live, old.partition).employ(Instance.Role.SERVING, null, Era.LEGACY);
+        }
+    }
+
+    /** The old generation's processes stand by. Nobody asked for an automatic update, so it disturbs no session. */
+    void toCommitted(Generation old, Profile fresh) {
+        boolean unasked = server.rollouts.live().cause == RolloutEvent.Cause.AUTO_UPDATE;
+        move(old, instance -> unasked && wouldDisturb(instance, fresh));
+    }
+
+    private static boolean wouldDisturb(Instance old, Profile fresh) {
+        Conversation conversation = old.upstream.conversation();
+        return old.owner != null
+                || old.role == Instance.Role.OUTDATED
+                || (conversation != null
+                        && old.era() == fresh.era()
+                        && !conversation.profile().promisesSameAs(fresh));
+    }
+
     /**
      * @param standby the generation whose idle processes stay, for a rollback
      * @param stays the upstreams whose sessions must not be disturbed
      */
-    void toLive(@Nullable Generation standby, Predicate<Instance> stays) {
+    private void move(@Nullable Generation standby, Predicate<Instance> stays) {
         for (Instance instance : server.instances.all()) {
             boolean old = instance.generation != server.rollouts.live();
             if (!old || instance.role == Instance.Role.RETIRED || instance.role == Instance.Role.CANDIDATE) {

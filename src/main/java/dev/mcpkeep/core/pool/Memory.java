@@ -1,9 +1,9 @@
 package dev.mcpkeep.core.pool;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.BooleanNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mcpkeep.config.ServerDef;
 import dev.mcpkeep.core.port.Ports;
 import dev.mcpkeep.wire.Digest;
 import dev.mcpkeep.wire.Era;
@@ -29,8 +29,12 @@ final class Memory {
     Memory(Commons commons, String name) {
         this.ports = commons.ports();
         this.name = name;
-        this.key = Digest.of(name);
+        this.key = keyOf(name);
         this.document = commons.storedMemories().computeIfAbsent(key, _ -> Json.object());
+    }
+
+    static String keyOf(String server) {
+        return Digest.of(server);
     }
 
     /** Whether it has ever asked a client something without saying for which call. */
@@ -78,44 +82,13 @@ final class Memory {
         return era.name().toLowerCase(Locale.ROOT);
     }
 
-    /** The newest definition that has started and is not the one with this fingerprint, if it can still run. */
-    @Nullable
-    ServerDef goodOtherThan(String fingerprint) {
-        JsonNode good = document.path("good");
-        JsonNode stored = good.path("fingerprint").asText().equals(fingerprint) ? document.path("earlier") : good;
-        return stored.path("source").isTextual()
-                ? ports.definitions()
-                        .restore(
-                                name,
-                                stored.path("source").asText(),
-                                stored.path("pinned").textValue())
-                : null;
+    /** See {@link GoodDefinitions}. */
+    JsonNode good() {
+        return document.path("good");
     }
 
-    boolean isGood(String fingerprint) {
-        return document.path("good").path("fingerprint").asText().equals(fingerprint);
-    }
-
-    void keepGood(Generation generation) {
-        if (!isGood(generation.fingerprint)) {
-            if (document.has("good")) {
-                document.set("earlier", document.path("good"));
-            }
-            ServerDef definition = generation.definition;
-            set(
-                    "good",
-                    Json.object()
-                            .put("fingerprint", generation.fingerprint)
-                            .put("source", definition.source())
-                            .put("pinned", definition.version()));
-        }
-    }
-
-    /** Takes back {@link #keepGood}. */
-    void discredit(String fingerprint) {
-        if (isGood(fingerprint)) {
-            set("good", document.remove("earlier"));
-        }
+    void keepGood(ArrayNode definitions) {
+        set("good", definitions);
     }
 
     @Nullable

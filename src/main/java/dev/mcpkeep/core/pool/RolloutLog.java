@@ -2,7 +2,9 @@ package dev.mcpkeep.core.pool;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mcpkeep.core.port.RolloutEvent;
+import dev.mcpkeep.core.upstream.Conversation;
 import dev.mcpkeep.core.upstream.Listing;
+import dev.mcpkeep.wire.ListKind;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -25,18 +27,17 @@ final class RolloutLog {
     }
 
     void add(RolloutEvent.Step step, Generation generation, String detail) {
-        add(step, generation, detail, RolloutEvent.ToolChanges.NONE);
+        add(step, generation, generation.cause, detail, RolloutEvent.ToolChanges.NONE);
     }
 
-    void add(RolloutEvent.Step step, Generation generation, String detail, RolloutEvent.ToolChanges tools) {
+    void add(
+            RolloutEvent.Step step,
+            Generation generation,
+            RolloutEvent.Cause cause,
+            String detail,
+            RolloutEvent.ToolChanges tools) {
         RolloutEvent event = new RolloutEvent(
-                server.clock.epochMs(),
-                step,
-                generation.cause,
-                generation.number,
-                generation.definition.version(),
-                detail,
-                tools);
+                server.clock.epochMs(), step, cause, generation.number, generation.definition.version(), detail, tools);
         rollbacks += step == RolloutEvent.Step.ROLLED_BACK ? 1 : 0;
         newestFirst.addFirst(event);
         if (newestFirst.size() > LENGTH) {
@@ -56,7 +57,10 @@ final class RolloutLog {
         return tools.isEmpty() ? "" : "; tools " + verb + ": " + String.join(", ", tools);
     }
 
-    static RolloutEvent.ToolChanges changes(@Nullable Listing before, @Nullable Listing after) {
+    /** How the tools of a new process differ from the last known ones. */
+    RolloutEvent.ToolChanges changesIn(Conversation conversation) {
+        Listing before = server.knownTools();
+        Listing after = conversation.lists().get(ListKind.TOOLS);
         if (before == null || after == null) {
             return RolloutEvent.ToolChanges.NONE;
         }
@@ -76,11 +80,15 @@ final class RolloutLog {
         return tools;
     }
 
-    long rollbacks() {
-        return rollbacks;
-    }
-
-    List<RolloutEvent> events() {
-        return List.copyOf(newestFirst);
+    /** @param setback of the configured definition, unless that is being tried again */
+    ServerStatus.Rollouts status(Generation live, ServerStatus.Rollouts.Stage stage, @Nullable Setback setback) {
+        return new ServerStatus.Rollouts(
+                live.number,
+                setback != null ? ServerStatus.Rollouts.Stage.FAILED : stage,
+                live.definition.version(),
+                setback == null ? null : setback.reason(),
+                setback == null || setback.retryAtEpochMs() == Setback.ON_REQUEST ? null : setback.retryAtEpochMs(),
+                rollbacks,
+                List.copyOf(newestFirst));
     }
 }

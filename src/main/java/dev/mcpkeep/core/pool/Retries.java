@@ -1,0 +1,63 @@
+package dev.mcpkeep.core.pool;
+
+import dev.mcpkeep.core.port.Alarm;
+import org.jspecify.annotations.Nullable;
+
+/** Remembers that the configured definition has failed, also across restarts, and says when to try it again. */
+final class Retries {
+    private final Server server;
+    private final Alarm alarm;
+    private @Nullable Setback setback;
+
+    Retries(Server server, Runnable retry) {
+        this.server = server;
+        this.alarm = new Alarm(server.clock, retry);
+    }
+
+    /** Takes up what the last daemon knew of this definition. Returns whether its retry is still to come. */
+    boolean resume(String fingerprint) {
+        Setback stored = server.memory.setback();
+        setback = stored != null && stored.fingerprint().equals(fingerprint) ? stored : null;
+        boolean waits = setback != null && setback.retryAtEpochMs() > server.clock.epochMs();
+        if (waits) {
+            keep(setback);
+        }
+        return waits;
+    }
+
+    void onFailure(String fingerprint, String reason) {
+        keep(Setback.after(setback, fingerprint, reason, server.clock.epochMs()));
+    }
+
+    void onlyOnRequest(String fingerprint, String reason) {
+        keep(new Setback(fingerprint, reason, 1, Setback.ON_REQUEST));
+    }
+
+    void forget() {
+        keep(null);
+    }
+
+    /** Stops the timer and keeps the count, so that one more failure waits longer. */
+    void suspend() {
+        alarm.cancel();
+    }
+
+    private void keep(@Nullable Setback latest) {
+        setback = latest;
+        server.memory.keep(latest);
+        alarm.cancel();
+        if (latest != null && latest.retryAtEpochMs() != Setback.ON_REQUEST) {
+            // A date further ahead than any pause was set by a clock that has since been put back.
+            alarm.in(Math.min(latest.retryAtEpochMs() - server.clock.epochMs(), Setback.LONGEST_PAUSE_MS));
+        }
+    }
+
+    boolean isWaiting() {
+        return alarm.isSet();
+    }
+
+    @Nullable
+    Setback of(String fingerprint) {
+        return setback != null && setback.fingerprint().equals(fingerprint) ? setback : null;
+    }
+}
