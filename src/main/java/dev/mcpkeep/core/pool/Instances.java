@@ -69,7 +69,9 @@ final class Instances {
         Lease owner = server.isShared() ? null : lease;
         Instance spare = owner == null ? null : server.spares.take(partition);
         Instance instance = spare != null ? spare : add(server.rollouts.live(), partition);
-        server.statistics.onStartForClient(lease.resumed || lease.hadProcess, spare != null);
+        if (owner != null) {
+            server.statistics.onStartForClient(lease.resumed || lease.hadProcess, spare != null);
+        }
         instance.employ(Instance.Role.SERVING, owner, lease.identity().era());
         if (spare != null) {
             server.spares.refill();

@@ -41,6 +41,7 @@ public final class Lease implements Tenant {
     /** Whether it is to have a process even with no call waiting: it had one, and lost it unasked. */
     boolean hadProcess;
 
+    /** Whether it has slept, or comes from before the daemon's restart. */
     boolean resumed;
 
     private final Client client;
@@ -199,6 +200,7 @@ public final class Lease implements Tenant {
     /** Lets go of the seat and the upstream. Calls that are left end with no word to their recipients. */
     public void sleep() {
         hadProcess = false;
+        resumed |= server.seats.holds(this);
         idleness.cancel();
         List.copyOf(tickets).reversed().forEach(ticket -> ticket.cancel("The client has gone."));
         roots.end();

@@ -70,6 +70,9 @@ final class Seats {
             List<Runnable> tasks = stopWaiting(next);
             seated.add(next);
             next.onSeated();
+            if (server.isShared()) {
+                server.statistics.onStartForClient(next.resumed, false);
+            }
             server.statistics.noteClients(seated.size());
             tasks.forEach(Runnable::run);
             server.spares.refill();

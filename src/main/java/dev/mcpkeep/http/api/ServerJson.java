@@ -34,7 +34,7 @@ final class ServerJson {
                 .put("sharing", Words.of(definition.sharing().mode()))
                 .put("scope", definition.sharing().perProject() ? "project" : "user")
                 .put("sessions", server.sessions())
-                .put("cappedSessions", server.sessions() + server.startingSessions())
+                .put("cappedSessions", server.sessions())
                 .put("startingSessions", server.startingSessions())
                 .put("dormantSessions", server.dormantSessions())
                 .put("maxSessions", limits.maxSessions() >= Limits.NONE ? null : limits.maxSessions())
