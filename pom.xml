@@ -269,9 +269,19 @@
           <version>2.2.0</version>
           <scope>test</scope>
         </dependency>
+      </dependencies>
+    </profile>
+
+    <!-- For bench/fuzz. -->
+    <profile>
+      <id>fuzz</id>
+      <properties>
+        <output>${project.basedir}/target/fuzz</output>
+      </properties>
+      <dependencies>
         <dependency>
           <groupId>com.code-intelligence</groupId>
-          <artifactId>jazzer-api</artifactId>
+          <artifactId>jazzer</artifactId>
           <version>0.30.0</version>
           <scope>test</scope>
         </dependency>

@@ -12,14 +12,23 @@ import java.util.List;
 /** Joins the replies to a batch: one array, or one event each once the answer is a stream. */
 final class BatchAnswer {
     private static final long STREAM_PAST_BYTES = 1 << 20;
-    private static final long MAX_ARRAY_BYTES = 64 << 20;
+
+    /** Counts the replies that all batches hold back, which no other budget covers. */
+    static final class Held {
+        private static final long MAX_BYTES = 64 << 20;
+
+        private long bytes;
+    }
+
+    private final Held held;
 
     private final Answer answer;
     private final List<byte[]> replies = new ArrayList<>();
     private long bytes;
     private long unanswered;
 
-    BatchAnswer(Answer answer, long requests) {
+    BatchAnswer(Answer answer, long requests, Held held) {
+        this.held = held;
         this.answer = answer;
         this.unanswered = requests;
     }
@@ -59,10 +68,14 @@ final class BatchAnswer {
     }
 
     private void add(byte[] id, byte[] reply) {
-        boolean fits = answer.streams() || replies.isEmpty() || bytes + reply.length <= MAX_ARRAY_BYTES;
-        String reason = "The request ran, but the batch's replies are too large together. Accept text/event-stream.";
+        boolean fits = answer.streams()
+                || bytes + reply.length <= STREAM_PAST_BYTES
+                || held.bytes + reply.length <= Held.MAX_BYTES;
+        String reason =
+                "The request ran, but there is no room to hold its reply for the batch. Accept text/event-stream.";
         replies.add(fits ? reply : Rpc.error(id, Codes.LIMIT, reason).bytes());
         bytes += replies.getLast().length;
+        held.bytes += replies.getLast().length;
         if (answer.isStreaming() || (answer.streams() && bytes > STREAM_PAST_BYTES)) {
             streamReplies();
         }
@@ -70,7 +83,12 @@ final class BatchAnswer {
 
     private void streamReplies() {
         replies.forEach(answer::send);
+        forgetReplies();
+    }
+
+    private void forgetReplies() {
         replies.clear();
+        held.bytes -= bytes;
         bytes = 0;
     }
 
@@ -84,6 +102,7 @@ final class BatchAnswer {
         for (byte[] reply : replies) {
             array.put((byte) (array.position() == 0 ? '[' : ',')).put(reply);
         }
+        forgetReplies();
         answer.reply(array.put((byte) ']').array(), Exchange.Status.OK);
     }
 }

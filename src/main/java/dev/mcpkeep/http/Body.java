@@ -9,19 +9,40 @@ import org.jspecify.annotations.Nullable;
 final class Body {
     static final byte[] EMPTY = new byte[0];
 
+    /** What all bodies share. */
+    static final class Room {
+        private static final long LARGE_BYTES = 64 << 20;
+        private static final long UNCLAIMED_BYTES = 32 << 20;
+        private static final int TINY_BYTES = 4096;
+
+        /**
+         * Apart from the budget for replies: a request counts until it is answered, and must never keep its own answer from
+         * being read.
+         */
+        final ByteBudget budget = new ByteBudget(LARGE_BYTES);
+
+        private long unclaimedBytes;
+
+        /** Small bodies need no claim, until there are so many that they add up to large ones. */
+        private boolean needsClaim(int capacity) {
+            return capacity > (unclaimedBytes > UNCLAIMED_BYTES ? TINY_BYTES : ByteBudget.SMALL_BYTES);
+        }
+    }
+
     private final long declaredBytes;
     private final int maxBytes;
-    private final ByteBudget budget;
+    private final Room room;
     private byte[] bytes = EMPTY;
     private int size;
-    private ByteBudget.@Nullable Claim claim;
     private int claimedBytes;
+    private int unclaimedBytes;
+    private ByteBudget.@Nullable Claim claim;
 
     /** {@code declaredBytes} is negative for a chunked body. */
-    Body(long declaredBytes, int maxBytes, ByteBudget budget) {
+    Body(long declaredBytes, int maxBytes, Room room) {
         this.declaredBytes = declaredBytes;
         this.maxBytes = maxBytes;
-        this.budget = budget;
+        this.room = room;
     }
 
     int maxBytes() {
@@ -40,10 +61,10 @@ final class Body {
         }
         // A declared length is believed only once the client has sent enough to show that it means it.
         int capacity = (int) Math.min(declaredBytes < 0 ? maxBytes : declaredBytes, Math.max(needed, 2L * size));
-        if (capacity > ByteBudget.SMALL_BYTES) {
+        if (claim != null || room.needsClaim(capacity)) {
             capacity = (int) Math.max(capacity, declaredBytes);
             if (claim == null) {
-                claim = budget.claim();
+                claim = room.budget.claim();
             }
             if (!claim.mayGrow(whenRoom)) {
                 return false;
@@ -51,8 +72,14 @@ final class Body {
             claim.add(capacity - claimedBytes);
             claimedBytes = capacity;
         }
+        countUnclaimed(capacity - claimedBytes);
         bytes = Arrays.copyOf(bytes, capacity);
         return true;
+    }
+
+    private void countUnclaimed(int total) {
+        room.unclaimedBytes += total - unclaimedBytes;
+        unclaimedBytes = total;
     }
 
     void append(ByteBuf content) {
@@ -72,6 +99,7 @@ final class Body {
     void release() {
         bytes = EMPTY;
         size = 0;
+        countUnclaimed(0);
         if (claim != null) {
             claim.release();
         }

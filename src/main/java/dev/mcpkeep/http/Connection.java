@@ -135,7 +135,7 @@ final class Connection extends ChannelInboundHandlerAdapter {
         if (plan == null) {
             return;
         }
-        Body body = new Body(HttpUtil.getContentLength(head, -1L), plan.maxBodyBytes(), shared.requestBudget);
+        Body body = new Body(HttpUtil.getContentLength(head, -1L), plan.maxBodyBytes(), shared.room);
         next.gatherInto(body);
         if (!body.fits(0)) {
             refuseAsTooLarge(next, body);

@@ -17,15 +17,10 @@ final class Connections {
 
     private static final long DRAINING_IDLE_MS = 1000;
     private static final long KEEP_ALIVE_MS = 15_000;
-    private static final long LARGE_REQUEST_BYTES = 64 << 20;
 
     final Log log;
     final Backlogs backlogs;
-    /**
-     * Apart from the budget for replies: a request counts until it is answered, and must never keep its own answer from
-     * being read.
-     */
-    final ByteBudget requestBudget = new ByteBudget(LARGE_REQUEST_BYTES);
+    final Body.Room room = new Body.Room();
 
     final Timeouts<Connection> idle;
     final Timeouts<Connection> bodies;

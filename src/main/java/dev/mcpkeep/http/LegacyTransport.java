@@ -23,6 +23,7 @@ final class LegacyTransport {
     private final Replay replay;
     private final Answer.Holds holds;
     private final StandingStreams standing;
+    private final BatchAnswer.Held heldForBatches = new BatchAnswer.Held();
 
     LegacyTransport(Guard guard, Clock clock, Replay replay, Answer.Holds holds) {
         this.guard = guard;
@@ -61,7 +62,7 @@ final class LegacyTransport {
             return;
         }
         Caller caller = McpHeaders.caller(call, guard, Map.of());
-        BatchAnswer batch = new BatchAnswer(answer(call, endpoint, session, null, false), requests);
+        BatchAnswer batch = new BatchAnswer(answer(call, endpoint, session, null, false), requests, heldForBatches);
         for (Message message : messages) {
             if (message.kind() == Message.Kind.REQUEST) {
                 session.request(caller, message, batch.exchangeFor(message));

@@ -20,6 +20,7 @@ import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Json {
     private static final int LONGEST_NUMBER = 1000;
+    private static final int LONGEST_SKETCHED = 64 * 1024;
     private static final JsonNodeFactory NODES = JsonNodeFactory.instance;
     private static final JsonFactory FACTORY = JsonFactory.builder()
             .disable(JsonFactory.Feature.INTERN_FIELD_NAMES)
@@ -68,6 +70,50 @@ public final class Json {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /**
+     * The shape of a valid value without its bulk, for deciding whether the whole is needed. Objects and arrays below so
+     * many levels are empty, and so are strings of more than {@value #LONGEST_SKETCHED} bytes.
+     */
+    static JsonNode sketch(byte[] text, int from, int to, int levels) {
+        try (JsonParser parser = FACTORY.createParser(text, from, to - from)) {
+            return sketch(parser, parser.nextToken(), levels, offset -> isLongString(text, from + offset));
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static JsonNode sketch(JsonParser parser, JsonToken token, int levels, IntPredicate isLongAt)
+            throws IOException {
+        if (token == JsonToken.VALUE_STRING
+                && isLongAt.test((int) parser.currentTokenLocation().getByteOffset())) {
+            return NODES.textNode("");
+        }
+        if (!token.isStructStart()) {
+            return read(parser, token);
+        }
+        JsonNode container = token == JsonToken.START_OBJECT ? object() : array();
+        if (levels == 0) {
+            parser.skipChildren();
+            return container;
+        }
+        for (JsonToken next = parser.nextValue(); !next.isStructEnd(); next = parser.nextValue()) {
+            if (container instanceof ObjectNode object) {
+                object.set(parser.currentName(), sketch(parser, next, levels - 1, isLongAt));
+            } else {
+                ((ArrayNode) container).add(sketch(parser, next, levels - 1, isLongAt));
+            }
+        }
+        return container;
+    }
+
+    private static boolean isLongString(byte[] text, int quote) {
+        int at = quote + 1;
+        while (at - quote <= LONGEST_SKETCHED && text[at] != '"') {
+            at += text[at] == '\\' ? 2 : 1;
+        }
+        return text[at] != '"';
     }
 
     private static JsonNode read(JsonParser parser, @Nullable JsonToken token) throws IOException {

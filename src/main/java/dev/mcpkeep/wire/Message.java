@@ -7,7 +7,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.io.ByteArrayOutputStream;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -92,6 +92,10 @@ public final class Message {
     }
 
     private Kind kindOfReply() throws MalformedMessage {
+        // Its members would pass for those of the result or error.
+        if (!isAbsentOrNull(Field.PARAMS)) {
+            throw invalid("\"params\" needs a \"method\" beside it");
+        }
         // Some servers spell out the absent half as null.
         if (isObject(Field.ERROR) && isAbsentOrNull(Field.RESULT)) {
             return Kind.ERROR;
@@ -200,6 +204,13 @@ public final class Message {
         return has(field) ? Json.parse(bytes, spans.start(field), spans.end(field)) : MissingNode.getInstance();
     }
 
+    /** Like {@link #tree}, but small whatever the payload; see {@link Json#sketch}. */
+    public JsonNode sketch(Field field, int levels) {
+        return has(field)
+                ? Json.sketch(bytes, spans.start(field), spans.end(field), levels)
+                : MissingNode.getInstance();
+    }
+
     /** The params, result or error as a tree of the caller's own; empty if that is no object. */
     public ObjectNode body() {
         return tree(bodyField()) instanceof ObjectNode object ? object : Json.object();
@@ -258,12 +269,16 @@ public final class Message {
             return this;
         }
         found.sort(Comparator.comparingInt(spans::keyStart));
-        ByteArrayOutputStream rest = new ByteArrayOutputStream(bytes.length);
+        List<ByteBuffer> kept = new ArrayList<>();
         int copied = 0;
         int pendingComma = -1;
         for (Field field : found) {
             int from = spans.keyStart(field);
             int to = spans.end(field);
+            if (from < copied) {
+                // It has gone with the object that held it.
+                continue;
+            }
             int before = previous(from);
             // A member takes the comma before it along; if there is none, or that has gone already, the one after it.
             if (bytes[before] == ',' && before != pendingComma) {
@@ -272,11 +287,14 @@ public final class Message {
                 pendingComma = next(to);
                 to = pendingComma + 1;
             }
-            rest.write(bytes, copied, from - copied);
+            kept.add(ByteBuffer.wrap(bytes, copied, from - copied));
             copied = to;
         }
-        rest.write(bytes, copied, bytes.length - copied);
-        Message less = of(rest.toByteArray());
+        kept.add(ByteBuffer.wrap(bytes, copied, bytes.length - copied));
+        ByteBuffer rest = ByteBuffer.allocate(
+                kept.stream().mapToInt(ByteBuffer::remaining).sum());
+        kept.forEach(rest::put);
+        Message less = of(rest.array());
         return less.isEmptyObject(Field.META) && !isEmptyObject(Field.META) ? less.without(Field.META) : less;
     }
 

@@ -33,6 +33,7 @@ final class Scanner {
     private final Spans spans = new Spans();
     private int at;
     private boolean sawEscape;
+    private boolean sawSurrogate;
 
     Scanner(byte[] text) {
         this.text = text;
@@ -109,6 +110,9 @@ final class Scanner {
                 throw expected("a member name in double quotes");
             }
             string();
+            if (sawSurrogate) {
+                checkPairs(keyStart);
+            }
             Field field = scope == null ? null : field(scope, keyStart);
             skipSpace();
             if (peek() != ':') {
@@ -124,6 +128,14 @@ final class Scanner {
                 throw new MalformedMessage(Codes.INVALID_REQUEST, "the member \"" + field.key() + "\" occurs twice");
             }
         } while (continues('}'));
+    }
+
+    /** Jackson refuses such a name, and a checked message must always give a tree. In a value it passes. */
+    private void checkPairs(int keyStart) throws MalformedMessage {
+        if (!UTF_8.newEncoder().canEncode(Json.parse(text, keyStart, at).asText())) {
+            throw new MalformedMessage(
+                    Codes.INVALID_REQUEST, "the member name at byte " + keyStart + " holds half a surrogate pair");
+        }
     }
 
     private void array(int depth) throws MalformedMessage {
@@ -180,6 +192,7 @@ final class Scanner {
 
     private void string() throws MalformedMessage {
         sawEscape = false;
+        sawSurrogate = false;
         at++;
         while (true) {
             skipPlainText();
@@ -228,6 +241,8 @@ final class Scanner {
                         throw expected("four hexadecimal digits");
                     }
                 }
+                sawSurrogate |=
+                        HexFormat.fromHexDigit(text[at - 4]) == 0xD && HexFormat.fromHexDigit(text[at - 3]) >= 8;
             }
             default -> throw expected("a valid escape");
         }

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.jsonc.Jsonc;
+import dev.mcpkeep.config.jsonc.JsoncException;
 import dev.mcpkeep.wire.Json;
 import java.io.IOException;
 import java.util.List;
@@ -19,8 +21,19 @@ public final class VariablesProperties {
 
     /** Jazzer's entry point. */
     public static void fuzzerTestOneInput(byte[] bytes) {
-        load(bytes);
+        if (!namesEnvFile(bytes)) {
+            load(bytes);
+        }
         check(new String(bytes, UTF_8));
+    }
+
+    /** Loading would read whichever file of this machine the fuzzer had made up. */
+    private static boolean namesEnvFile(byte[] bytes) {
+        try {
+            return Jsonc.parse(bytes).tree().findValue("envFile") != null;
+        } catch (JsoncException refused) {
+            return false;
+        }
     }
 
     static void check(String text) {

@@ -219,7 +219,7 @@ class ConnectionTest {
         assertThat(unlucky.get("/ok").received()).startsWith("HTTP/1.1 200");
         first.forEach(client -> client.channel.close());
         lucky.channel.close();
-        assertThat(connections.requestBudget.usedBytes()).isZero();
+        assertThat(connections.room.budget.usedBytes()).isZero();
     }
 
     @Test

@@ -56,6 +56,25 @@ abstract class ClientCall implements Recipient {
 
     @Override
     public final void reply(Message reply, Profile from) {
+        try {
+            restrict(reply, from);
+        } catch (OutOfMemoryError tooLarge) {
+            failAsTooLarge(reply);
+        }
+    }
+
+    /** Relaying is within the memory budgets. A reply that has to be rewritten becomes a tree, which need not fit. */
+    private void failAsTooLarge(Message reply) {
+        Fault fault = Fault.Kind.BAD_REPLY.because("The call ran, but its reply of " + reply.size()
+                + " bytes is too large to rewrite for this client. Ask for less.");
+        if (over) {
+            deliver(fault);
+        } else {
+            fail(fault);
+        }
+    }
+
+    private void restrict(Message reply, Profile from) {
         ServerDef definition = endpoint.definition();
         if (reply.size() > definition.limits().maxOutputBytes() && reply.has(Field.CONTENT)) {
             OutputCap.apply(reply, definition, endpoint.ports.store(), capped -> conclude(capped, from));

@@ -194,7 +194,7 @@ final class MergedTable {
         if (reply.has(Field.TASK)) {
             noteHandle(reply.tree(Field.TASK).path("taskId"), member);
         } else if (member.capabilities().has("resources")) {
-            reply.tree(Field.CONTENT)
+            reply.sketch(Field.CONTENT, 3)
                     .forEach(item -> noteHandle(
                             item.has("uri")
                                     ? item.path("uri")

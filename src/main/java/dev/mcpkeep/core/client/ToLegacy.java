@@ -44,7 +44,10 @@ final class ToLegacy {
             return plain;
         }
         return switch (method) {
-            case Methods.CALL_TOOL, Methods.TASK_RESULT -> edited(plain, result -> toolResult(result, client));
+            case Methods.CALL_TOOL, Methods.TASK_RESULT ->
+                toolResult(sketchOfToolResult(plain), client)
+                        ? edited(plain, result -> toolResult(result, client))
+                        : plain;
             case Methods.GET_PROMPT -> edited(plain, result -> messages(result, client));
             default ->
                 crossesEras && ListKind.of(method) == ListKind.TOOLS
@@ -57,6 +60,14 @@ final class ToLegacy {
         return request.method().equals(Methods.SAMPLE) && client.isBefore(Revision.V2025_03_26)
                 ? edited(request, params -> messages(params, client))
                 : request;
+    }
+
+    /** Most results need no change, and the tree of a large one would take many times its size. */
+    private static ObjectNode sketchOfToolResult(Message reply) {
+        ObjectNode result = Json.object().set("content", reply.sketch(Field.CONTENT, 2));
+        return reply.has(Field.STRUCTURED_CONTENT)
+                ? result.set("structuredContent", reply.sketch(Field.STRUCTURED_CONTENT, 0))
+                : result;
     }
 
     private static Message edited(Message message, Predicate<ObjectNode> edit) {

@@ -1,5 +1,6 @@
 package dev.mcpkeep.core.upstream;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.config.Secrets;
 import dev.mcpkeep.wire.Codes;
@@ -19,14 +20,15 @@ final class Replies {
             if (reply.isObject(Field.RESULT)) {
                 return reply.has(Field.ERROR) ? reply.without(Field.ERROR) : reply;
             }
-            return reply.tree(Field.RESULT).isNull()
+            return reply.sketch(Field.RESULT, 0).isNull()
                     ? Rpc.result(reply.id(), Json.object())
                     : Rpc.error(reply.id(), Codes.INTERNAL, "The server's result is not a JSON object.");
         }
-        ObjectNode error = reply.body();
-        if (error.path("code").isInt() && error.path("message").isTextual()) {
+        JsonNode shape = reply.sketch(Field.ERROR, 1);
+        if (shape.path("code").isInt() && shape.path("message").isTextual()) {
             return reply.without(Field.RESULT);
         }
+        ObjectNode error = reply.body();
         return Rpc.error(
                 reply.id(),
                 error.path("code").isInt() ? error.path("code").intValue() : Codes.INTERNAL,
