@@ -11,6 +11,7 @@ import dev.mcpkeep.testing.Sandbox;
 import dev.mcpkeep.testing.Servers;
 import dev.mcpkeep.testing.Transport;
 import dev.mcpkeep.testing.Wait;
+import dev.mcpkeep.wire.Version;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.FileSystem;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -42,6 +44,7 @@ class RestartTest {
     void twentyRestartsUnderLoadLoseNothingAndRepeatNothing() throws IOException {
         Path ran = box.path("ran");
         AtomicBoolean going = new AtomicBoolean(true);
+        AtomicBoolean checking = new AtomicBoolean();
         List<String> answered = Collections.synchronizedList(new ArrayList<>());
         List<CompletableFuture<Void>> loads = Stream.of(Transport.STREAMABLE, Transport.STREAMABLE, Transport.MODERN)
                 .map(transport -> daemon.connect("m", transport))
@@ -52,6 +55,9 @@ class RestartTest {
                                 assertThat(client.text("append", "file", ran, "text", mark))
                                         .isEqualTo(mark);
                                 answered.add(mark);
+                                // Full speed matters during the handover. Before it, it would only starve the
+                                // successor's check.
+                                LockSupport.parkNanos(checking.get() ? 30_000_000 : 0);
                             }
                         },
                         Thread.ofPlatform().daemon()::start))
@@ -63,7 +69,9 @@ class RestartTest {
                     "calls",
                     () -> answered.size() > before + 10 || loads.stream().anyMatch(CompletableFuture::isDone));
             String nonce = daemon.nonce();
+            checking.set(true);
             assertThat(daemon.admin("/admin/restart", "").body()).contains("\"ok\":true");
+            checking.set(false);
             Wait.until("the successor", () -> !daemon.nonce().equals(nonce));
             assertThat(daemon.get("/status").statusCode()).isEqualTo(200);
         }
@@ -87,6 +95,10 @@ class RestartTest {
         Wait.until(
                 "the installed version",
                 () -> daemon.status().path("installedVersion").asText().equals("1.999.0"));
+        for (String command : List.of("status", "doctor")) {
+            Command warned = box.run(command);
+            assertThat(warned.out() + warned.err()).contains("1.999.0 is installed, but " + Version.CURRENT);
+        }
         McpClient client = daemon.connect("m");
         Pending call = client.call("wait", "file", box.path("go"));
         client.await("notifications/progress");
