@@ -1,0 +1,123 @@
+// node user.mjs SERVER_URL
+// A person with a 2025-11-25 editor: adds the server to a running daemon, uses all that it offers, and signs in whenever
+// an error says to. Only the daemon talks to the server, and the only page opened here is the one that the daemon names.
+import { mkdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
+import { request } from 'node:http';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+// More than any scenario allows, so that it is the daemon that ends a hopeless round of sign-ins.
+const PATIENCE = 6;
+
+const { DAEMON_URL: daemon, MCPKEEP_HOME: home, MCP_CONFORMANCE_SCENARIO: scenario } = process.env;
+const context = JSON.parse(process.env.MCP_CONFORMANCE_CONTEXT ?? '{}');
+const name = `${scenario.replace('/', '-')}-${process.pid}`;
+const state = (file) => readFileSync(join(home, file), 'utf8').trim();
+const headers = {
+  'x-mcpkeep-token': state('token'),
+  'content-type': 'application/json',
+  accept: 'application/json, text/event-stream',
+};
+
+const send = (url, options = {}, body) =>
+  new Promise((resolve, reject) => request(url, options, resolve).on('error', reject).end(body));
+
+async function admin(path) {
+  const answer = await send(`${daemon}/admin/${path}`, { method: 'POST', headers: { 'x-mcp-nonce': state('admin.nonce') } });
+  const json = JSON.parse(await text(answer));
+  // Dozens of users reload at once, and on a busy machine the daemon tells some to try again.
+  if (json.code === 'BUSY' || json.code === 'SAVE_OVERDUE') return admin(path);
+  if (!json.ok) throw new Error(json.error);
+  return json;
+}
+
+function definition() {
+  const auth = {
+    type: 'oauth',
+    grant: scenario.includes('client-credentials') ? 'client_credentials' : undefined,
+    clientId: context.client_id,
+    clientSecret: context.client_secret,
+    clientMetadataUrl: scenario.endsWith('cimd') ? 'https://conformance-test.local/client-metadata.json' : undefined,
+  };
+  return {
+    url: process.argv.at(-1),
+    protocol: process.env.MCP_CONFORMANCE_PROTOCOL_VERSION < '2026' ? 'legacy' : 'modern',
+    auth: scenario.startsWith('auth/') ? auth : undefined,
+  };
+}
+
+async function addServer() {
+  const lock = join(home, 'editing');
+  while (!mkdirSync(lock, { recursive: true })) await sleep(10);
+  writeFileSync(join(lock, 'draft'), JSON.stringify({ ...JSON.parse(state('servers.json')), [name]: definition() }));
+  renameSync(join(lock, 'draft'), join(home, 'servers.json'));
+  rmdirSync(lock);
+  await admin('reload');
+}
+
+async function signIn() {
+  const { url } = await admin(`servers/${name}/login`);
+  const approved = (await send(url)).resume();
+  const callback = await send(approved.headers.location);
+  if (callback.statusCode !== 200) throw new Error(await text(callback));
+  callback.resume();
+}
+
+const post = (message) =>
+  send(`${daemon}/${name}/mcp`, { method: 'POST', headers }, JSON.stringify({ jsonrpc: '2.0', ...message }));
+
+const sample = (schema) => schema.default ?? { number: 2, integer: 3, boolean: true }[schema.type] ?? 'text';
+const fill = (schema) => Object.fromEntries(Object.entries(schema?.properties ?? {}).map(([key, each]) => [key, sample(each)]));
+
+/** Answers the questions on a stream, and gives its reply. */
+async function read(answer) {
+  if (!answer.headers['content-type'].includes('event-stream')) return JSON.parse(await text(answer));
+  for await (const line of createInterface(answer)) {
+    const message = line.startsWith('data: {') ? JSON.parse(line.slice(6)) : { method: 'none' };
+    if (!message.method) return message;
+    if ('id' in message) {
+      const form = { action: 'accept', content: fill(message.params?.requestedSchema) };
+      (await post({ id: message.id, result: message.method === 'roots/list' ? { roots: [] } : form })).resume();
+    }
+  }
+  throw new Error('the stream ended with no reply');
+}
+
+let ids = 0;
+async function ask(method, params) {
+  for (let tries = 0; ; tries++) {
+    const answer = await post({ id: ++ids, method, params });
+    const { result, error } = await read(answer);
+    if (result) {
+      headers['mcp-session-id'] ??= answer.headers['mcp-session-id'];
+      return result;
+    }
+    if (tries === PATIENCE || !error.message.includes(`mcpkeep login ${name}`)) throw new Error(error.message);
+    await signIn();
+  }
+}
+
+async function work() {
+  await addServer();
+  const { capabilities } = await ask('initialize', {
+    protocolVersion: '2025-11-25',
+    capabilities: { elicitation: {}, sampling: {}, roots: {} },
+    clientInfo: { name: 'editor', version: '1' },
+  });
+  (await post({ method: 'notifications/initialized' })).resume();
+  send(`${daemon}/${name}/mcp`, { headers }).then(read).catch(() => {});
+
+  const { tools } = capabilities.tools ? await ask('tools/list') : { tools: [] };
+  const calls = context.toolCalls ?? tools.map((tool) => ({ name: tool.name, arguments: fill(tool.inputSchema) }));
+  await Promise.all(calls.map((call) => ask('tools/call', call)));
+  for (const { uri } of capabilities.resources ? (await ask('resources/list')).resources : []) await ask('resources/read', { uri });
+  for (const prompt of capabilities.prompts ? (await ask('prompts/list')).prompts : []) await ask('prompts/get', { name: prompt.name });
+}
+
+const outcome = await work().then(() => 'done', (error) => error.message);
+console.log(outcome);
+// The suite cannot stop its server while the daemon holds a connection to it.
+await admin(`servers/${name}/disable`);
+process.exit(outcome === 'done' ? 0 : 1);
