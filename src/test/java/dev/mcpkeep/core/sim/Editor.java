@@ -1,0 +1,156 @@
+package dev.mcpkeep.core.sim;
+
+import java.util.ArrayList;
+import dev.mcpkeep.core.client.Endpoint;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.core.client.Gateway;
+import dev.mcpkeep.wire.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** One window of an editor, on one endpoint. Its ids and progress tokens collide with everybody's. */
+abstract sealed class Editor permits SessionEditor, ModernEditor {
+    final World world;
+    final String name;
+    final List<Request> open = new ArrayList<>();
+    final List<JsonNode> heard = new ArrayList<>();
+    final Set<String> subscriptions = new TreeSet<>();
+
+    /** Null for the merged endpoint. */
+    final String server;
+
+    String root;
+    String project;
+    long answersAfterMs = 10;
+
+    private int sent;
+
+    Editor(World world, String server) {
+        this.world = world;
+        this.server = server;
+        this.name = "editor" + (world.editors.size() + 1);
+        world.editors.add(this);
+    }
+
+    abstract Era era();
+
+    abstract Request send(String tag, String method, ObjectNode params);
+
+    abstract void cancel(Request request);
+
+    abstract Request subscribe(String uri);
+
+    abstract void onQuestion(JsonNode question);
+
+    /** Whether the daemon can tell this window from others. */
+    abstract boolean isDistinct();
+
+    Editor in(String folder) {
+        root = "file://" + folder;
+        return this;
+    }
+
+    final Request send(String method, ObjectNode params) {
+        return send(world.nextTag(), method, params);
+    }
+
+    final Request call(String tool) {
+        return call(tool, 10);
+    }
+
+    final Request call(String tool, long workMs) {
+        String tag = world.nextTag();
+        ObjectNode params = Json.object().put("name", tool);
+        params.putObject("arguments").put("tag", tag).put("ms", workMs);
+        params.putObject("_meta").put("progressToken", "p" + sent % 3);
+        return send(tag, Methods.CALL_TOOL, params);
+    }
+
+    final Request list() {
+        return send("tools/list", Json.object());
+    }
+
+    final Request enrol(String tag, String method, ObjectNode params, Request first) {
+        ObjectNode message = Json.object().put("jsonrpc", "2.0").put("method", method).set("params", params);
+        int id = sent++ % 7;
+        Request request = new Request(this, tag, Message.of(Json.bytes(id % 2 == 0 ? message.put("id", id) : message.put("id", "" + id))), first);
+        open.add(request);
+        world.enrol(request);
+        return request;
+    }
+
+    final Endpoint endpoint() {
+        return server == null ? world.gateway().merged(List.of()) : world.gateway().endpoint(server);
+    }
+
+    final ObjectNode capabilities() {
+        return World.json(root == null ? "{'elicitation':{}}" : "{'elicitation':{},'roots':{'listChanged':true}}");
+    }
+
+    final ObjectNode answerTo(JsonNode question) {
+        if (question.path("method").asText().equals(Methods.LIST_ROOTS)) {
+            return World.json("{'roots':[{'uri':'" + root + "'}]}");
+        }
+        String tag = question.at("/params/message").asText();
+        checkIsMine(tag, question);
+        world.request(tag).onQuestion();
+        return World.json("{'action':'accept','content':{'tag':'" + tag + "'}}");
+    }
+
+    /** A message that is no reply, with the request on whose stream it came. */
+    final void hear(byte[] bytes, Request during) {
+        Message parsed = Message.of(bytes);
+        JsonNode message = Json.parse(bytes);
+        world.trace(this + " hears", parsed);
+        heard.add(message);
+        Promise.VALID_PROTOCOL.check(!parsed.method().isEmpty(), () -> this + " got a reply out of turn: " + parsed);
+        switch (parsed.method()) {
+            case Methods.LOG -> checkIsMine(message.at("/params/data").asText(), message);
+            case Methods.PROGRESS -> checkIsMine(message.at("/params/message").asText(), message);
+            case Methods.ACKNOWLEDGED -> message.at("/params/notifications/resourceSubscriptions").forEach(uri -> subscriptions.add(uri.asText()));
+            default -> {
+                if (parsed.kind() == Message.Kind.REQUEST) {
+                    onQuestion(message);
+                }
+            }
+        }
+    }
+
+    final void checkIsMine(String tag, JsonNode message) {
+        Promise.ONE_ANSWER.check(world.request(tag).editor == this, () -> this + " got what is " + world.request(tag) + "'s: " + message);
+    }
+
+    /** Windows that look alike share an isolated process, and so its roots. */
+    final void checkFolders(JsonNode result) {
+        String seen = result.path("root").asText();
+        Promise.ONE_ANSWER.check(seen.isEmpty() || seen.equals(root) || !isDistinct(), () -> this + " with " + root + " saw " + result);
+    }
+
+    final List<String> methodsHeard() {
+        return heard.stream().map(message -> message.path("method").asText()).toList();
+    }
+
+    /** Runs a task after a person's delay, unless the daemon has gone by then. */
+    final void thinkThen(Runnable task) {
+        Gateway asker = world.gateway();
+        world.clock.outside(answersAfterMs, () -> {
+            if (world.isServing(asker)) {
+                task.run();
+            }
+        });
+    }
+
+    void onDaemonGone() {
+        List.copyOf(open).forEach(Request::finish);
+    }
+
+    @Override
+    public String toString() {
+        return name;
+    }
+}

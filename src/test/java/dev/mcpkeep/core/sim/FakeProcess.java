@@ -1,0 +1,146 @@
+package dev.mcpkeep.core.sim;
+
+import java.util.ArrayDeque;
+import java.util.stream.Collectors;
+import java.util.Deque;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.core.port.Launch;
+import dev.mcpkeep.core.port.Link;
+import java.util.List;
+import dev.mcpkeep.wire.Message;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Target;
+
+/** A child process as two pipes that take time. Its command is its version, and its arguments are its traits. */
+final class FakeProcess implements Link {
+    private record Line(byte[] bytes, long request) {}
+
+    final String server;
+    final String version;
+    final List<String> traits;
+    final FakeServer program;
+
+    private final World world;
+    private final Listener listener;
+    private final long pid;
+    private final Deque<Line> input = new ArrayDeque<>();
+    private final Deque<Runnable> output = new ArrayDeque<>();
+    private final long bootsAtMs;
+    private boolean running = true;
+    private boolean frozen;
+    private boolean closing;
+    private boolean gone;
+
+    FakeProcess(World world, long pid, Launch launch, Listener listener) {
+        Target.Command command = (Target.Command) launch.server().target();
+        this.world = world;
+        this.pid = pid;
+        this.listener = listener;
+        this.server = launch.server().name();
+        this.version = command.program();
+        this.traits = command.args();
+        this.program = new FakeServer(world, this, launch.project());
+        long bootMs = traits.contains("slow") ? 3000 : 1 + world.delayMs(200);
+        this.bootsAtMs = world.clock.nowMs() + bootMs;
+        this.frozen = traits.contains("mute");
+        emit(listener::onSpawned);
+        if (traits.contains("broken")) {
+            later(bootMs - 1, this::crash);
+        }
+    }
+
+    @Override
+    public void send(byte[] message, long request) {
+        world.onWritten(this, Message.of(message));
+        input.add(new Line(message, request));
+        later(Math.max(0, bootsAtMs - world.clock.nowMs()) + world.delayMs(3), () -> program.receive(Json.parse(input.removeFirst().bytes())));
+    }
+
+    /** Something that the program does, unless it is dead or frozen by then. */
+    void later(long delayMs, Runnable task) {
+        world.clock.outside(delayMs, () -> {
+            if (running && !frozen) {
+                task.run();
+            }
+        });
+    }
+
+    void print(ObjectNode message) {
+        Message line = Message.of(Json.bytes(message.put("jsonrpc", "2.0")));
+        emit(() -> {
+            world.trace(this + " says", line);
+            listener.onMessage(line, NO_REQUEST);
+        });
+    }
+
+    private void emit(Runnable event) {
+        output.add(event);
+        world.clock.outside(world.delayMs(3), () -> {
+            Runnable next = output.removeFirst();
+            if (!closing) {
+                next.run();
+            }
+        });
+    }
+
+    void crash() {
+        if (running) {
+            running = false;
+            world.trace(this, "exits");
+            emit(() -> listener.onLost("exited code 1: boom", input.stream().map(Line::request).collect(Collectors.toSet())));
+        }
+    }
+
+    void freeze() {
+        world.trace(this, "freezes");
+        frozen = true;
+    }
+
+    /** With its daemon: nobody is told. */
+    void vanish() {
+        running = false;
+        closing = true;
+        gone = true;
+    }
+
+    /** As a real one does, it reads what is in its pipe until it has been ended. */
+    @Override
+    public void close() {
+        if (!closing) {
+            closing = true;
+            world.trace(this, "is closed");
+            world.clock.after(1 + world.delayMs(50), () -> {
+                vanish();
+                listener.onClosed();
+            });
+        }
+    }
+
+    boolean isWorking() {
+        return running && !frozen && !closing;
+    }
+
+    boolean isGone() {
+        return gone;
+    }
+
+    @Override
+    public long pid() {
+        return pid;
+    }
+
+    @Override
+    public boolean attributes() {
+        return false;
+    }
+
+    @Override
+    public String stderrTail() {
+        return "";
+    }
+
+    @Override
+    public String toString() {
+        return "process " + pid + " (" + server + " " + version + ")";
+    }
+}

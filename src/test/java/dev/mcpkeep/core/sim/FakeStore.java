@@ -1,0 +1,59 @@
+package dev.mcpkeep.core.sim;
+
+import java.util.function.Consumer;
+import java.util.HashMap;
+import dev.mcpkeep.wire.Json;
+import java.util.Map;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.port.Store;
+import java.util.TreeMap;
+
+/** A disk that takes a moment: a kill loses the writes that are under way. */
+final class FakeStore implements Store {
+    private static final long WRITE_MS = 3;
+
+    private final FakeClock clock;
+    private final Map<String, Map<String, ObjectNode>> folders = new HashMap<>();
+    private long writes;
+
+    FakeStore(FakeClock clock) {
+        this.clock = clock;
+    }
+
+    @Override
+    public Map<String, ObjectNode> load(String folder) {
+        Map<String, ObjectNode> copies = new TreeMap<>();
+        folder(folder).forEach((key, document) -> copies.put(key, document.deepCopy()));
+        return copies;
+    }
+
+    @Override
+    public void save(String folder, String key, ObjectNode document) {
+        writes++;
+        World.checkForSecret(Json.text(document));
+        whenSaved(() -> folder(folder).put(key, document));
+    }
+
+    @Override
+    public void delete(String folder, String key) {
+        whenSaved(() -> folder(folder).remove(key));
+    }
+
+    @Override
+    public void whenSaved(Runnable task) {
+        clock.after(WRITE_MS, task);
+    }
+
+    @Override
+    public void keepOutput(String server, String text, Consumer<String> whenKept) {
+        whenSaved(() -> whenKept.accept("/outputs/" + server));
+    }
+
+    long writes() {
+        return writes;
+    }
+
+    private Map<String, ObjectNode> folder(String name) {
+        return folders.computeIfAbsent(name, _ -> new TreeMap<>());
+    }
+}

@@ -1,0 +1,153 @@
+package dev.mcpkeep.core.sim;
+
+import java.util.Arrays;
+import dev.mcpkeep.core.client.Caller;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Map;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.client.Outlet;
+import dev.mcpkeep.wire.Revision;
+import dev.mcpkeep.wire.Rpc;
+import dev.mcpkeep.core.client.Session;
+
+/** An editor of a legacy revision. */
+final class SessionEditor extends Editor {
+    String logLevel;
+
+    private final Revision revision;
+    private Session session;
+    private Outlet stream;
+    private String id;
+    private boolean wantsStream;
+
+    SessionEditor(World world, String server, Revision revision) {
+        super(world, server);
+        this.revision = revision;
+    }
+
+    Request initialize() {
+        session = endpoint().open(caller());
+        Session opened = session;
+        ObjectNode params = Json.object().put("protocolVersion", revision.date()).set("capabilities", capabilities());
+        params.putObject("clientInfo").put("name", name).put("version", "1");
+        logLevel = null;
+        return send(Methods.INITIALIZE, params).then(reply -> id = reply.has("result") ? opened.id() : null);
+    }
+
+    /** Whether it has been given a session, and has not ended it. */
+    boolean isConnected() {
+        return id != null;
+    }
+
+    private Caller caller() {
+        return new Caller(null, project, null, Map.of());
+    }
+
+    private Session session() {
+        if (id != null) {
+            session = endpoint().find(id);
+            Promise.SESSION_OUTLIVES.check(session != null, () -> this + " has lost its session");
+        }
+        return session;
+    }
+
+    boolean isKnown() {
+        return endpoint().find(id) != null;
+    }
+
+    @Override
+    Request send(String tag, String method, ObjectNode params) {
+        if (wantsStream && stream == null && id != null) {
+            openStream();
+        }
+        Request request = enrol(tag, method, params, null);
+        session().request(caller(), request.message, request);
+        return request;
+    }
+
+    void openStream() {
+        wantsStream = true;
+        stream = new Outlet() {
+            @Override
+            public void send(byte[] message) {
+                hear(message, null);
+            }
+
+            @Override
+            public void end() {
+                stream = stream == this ? null : stream;
+            }
+        };
+        session().attach(stream);
+    }
+
+    void dropStream() {
+        wantsStream = false;
+        if (stream != null) {
+            session().detach(stream);
+            stream = null;
+        }
+    }
+
+    /** With two calls under one id, a cancellation names neither. */
+    @Override
+    void cancel(Request request) {
+        if (open.stream().filter(other -> Arrays.equals(other.message.id(), request.message.id())).count() == 1) {
+            request.expectNoReply();
+        }
+        session().receive(Rpc.notification(Methods.CANCELLED, Json.object().set("requestId", request.message.tree(Field.ID))));
+    }
+
+    @Override
+    Request subscribe(String uri) {
+        return send(Methods.SUBSCRIBE, Json.object().put("uri", uri)).then(reply -> {
+            if (reply.has("result")) {
+                subscriptions.add(uri);
+            }
+        });
+    }
+
+    Request unsubscribe(String uri) {
+        subscriptions.remove(uri);
+        return send(Methods.UNSUBSCRIBE, Json.object().put("uri", uri));
+    }
+
+    Request setLevel(String level) {
+        return send(Methods.SET_LEVEL, Json.object().put("level", level)).then(_ -> logLevel = level);
+    }
+
+    void close() {
+        Session ending = session();
+        id = null; wantsStream = false; subscriptions.clear();
+        open.forEach(Request::expectNoReply);
+        ending.close(() -> {});
+    }
+
+    @Override
+    void onQuestion(JsonNode question) {
+        Message answer = Rpc.result(Json.bytes(question.path("id")), answerTo(question));
+        Session asker = session;
+        thinkThen(() -> asker.receive(answer));
+    }
+
+    @Override
+    void onDaemonGone() {
+        super.onDaemonGone();
+        stream = null;
+    }
+
+    @Override
+    boolean isDistinct() {
+        return true;
+    }
+
+    @Override
+    Era era() {
+        return Era.LEGACY;
+    }
+}

@@ -1,0 +1,282 @@
+package dev.mcpkeep.core.sim;
+
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import dev.mcpkeep.config.Config;
+import dev.mcpkeep.config.ConfigException;
+import java.util.function.Consumer;
+import dev.mcpkeep.core.client.Endpoint;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.core.client.Gateway;
+import java.util.HashMap;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.wire.Json;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mcpkeep.core.port.Launch;
+import dev.mcpkeep.config.Limits;
+import dev.mcpkeep.core.port.Link;
+import java.util.LinkedHashMap;
+import java.util.List;
+import dev.mcpkeep.config.Loader;
+import java.util.Map;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.port.Observer;
+import dev.mcpkeep.core.port.Ports;
+import java.util.Random;
+import dev.mcpkeep.wire.Revision;
+import dev.mcpkeep.core.port.RolloutEvent;
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.core.pool.ServerStatus;
+import dev.mcpkeep.config.Settings;
+import dev.mcpkeep.config.Target;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+/** The real core, with everything around it made up: time, disk, processes and editors. */
+final class World {
+    static final String SECRET = "hunter2-hunter2";
+    static final long LONGEST_WAIT_MS = 2 * 3_600_000;
+
+    private static final int MAX_PROCESSES = 3000;
+private static final Map<String, String> ENVIRONMENT = Map.of("HOME", "/home/someone", "API_TOKEN", SECRET);
+
+    final FakeClock clock = new FakeClock(this::checkBounds);
+    final FakeStore store = new FakeStore(clock);
+    final List<FakeProcess> processes = new ArrayList<>();
+    final List<Editor> editors = new ArrayList<>();
+    final List<String> log = new ArrayList<>();
+    final List<Request> failures = new ArrayList<>();
+
+    private final Random random;
+    private final Secrets secrets = new Secrets();
+    private final Map<String, String> environment = new HashMap<>(ENVIRONMENT);
+    private final Map<String, List<Request>> requests = new HashMap<>();
+    private final Map<String, String> entries = new LinkedHashMap<>();
+    private final Consumer<String> tracer;
+    private Config config;
+    private Gateway gateway;
+    private boolean serving;
+    private int tokens;
+
+    /** With no chance in it: every delay is the longest. */
+    World() {
+        this(null, null);
+    }
+
+    World(Random random, Consumer<String> tracer) {
+        this.random = random;
+        this.tracer = tracer;
+    }
+
+    /** JSON with single quotes. */
+    static ObjectNode json(String text) {
+        return (ObjectNode) Json.parse(text.replace('\'', '"'));
+    }
+
+    /** Sets a variable of the daemon, before its start. */
+    World with(String variable, Object value) {
+        environment.put(variable, value.toString());
+        return this;
+    }
+
+    /** Writes a server's entry. The program is a version and its traits, as in {@code "v1 modern"}. */
+    World define(String server, String program, String settings) {
+        List<String> words = List.of(program.split(" ", -1));
+        ObjectNode entry = json("{" + settings + "}").put("command", words.getFirst());
+        words.subList(1, words.size()).forEach(entry.putArray("args")::add);
+        entry.putObject("env").put("API_TOKEN", "${API_TOKEN}");
+        entries.put(server, Json.text(entry));
+        trace("config of " + server, entries.get(server));
+        return reload(RolloutEvent.Cause.CONFIG);
+    }
+
+    World remove(String server) {
+        entries.remove(server);
+        trace(server, "is removed");
+        return reload(RolloutEvent.Cause.CONFIG);
+    }
+
+    private World reload(RolloutEvent.Cause cause) {
+        String text = entries.entrySet().stream()
+                .map(entry -> "\"" + entry.getKey() + "\":" + entry.getValue())
+                .collect(Collectors.joining(",", "{", "}"));
+        try {
+            config = loader().parse(text.getBytes(UTF_8));
+        } catch (ConfigException e) {
+            throw new AssertionError(e);
+        }
+        assertThat(config.warnings()).isEmpty();
+        if (gateway == null) {
+            start();
+        } else {
+            gateway.apply(config.servers(), cause);
+        }
+        return this;
+    }
+
+    private Loader loader() {
+        return new Loader(Home.of(null, environment), null, environment, secrets);
+    }
+
+    void start() {
+        Observer observer = new Observer() {
+            @Override
+            public void log(String server, String text) {
+                log.add(text);
+                trace("log of " + server, text);
+            }
+        };
+        Ports ports = new Ports(
+                clock, this::spawn, store, (name, source, _) -> loader().restore(name, source, config), observer, () -> "token-" + ++tokens, secrets, "1.0.0");
+        gateway = new Gateway(ports, Settings.from(environment).tuning());
+        serving = true;
+        gateway.apply(config.servers(), RolloutEvent.Cause.CONFIG);
+    }
+
+    private Link spawn(Launch launch, Link.Listener listener) {
+        FakeProcess process = new FakeProcess(this, processes.size() + 1, launch, listener);
+        trace(process, "starts");
+        Promise.NOTHING_LEFT.check(serving, () -> process + " starts while the daemon stops");
+        if (launch.server().replacement().stopFirst()) {
+            Promise.FAILED_CHANGE_CHANGES_NOTHING.check(
+                    alive(process.server).stream().allMatch(other -> other.version.equals(process.version)),
+                    () -> process + " starts beside " + alive(process.server) + ", in spite of stop-first");
+        }
+        processes.add(process);
+Promise.BOUNDED.check(processes.size() < MAX_PROCESSES, () -> "processes are started without end");
+        return process;
+    }
+
+    /** As {@code kill -9} does. */
+    void kill() {
+        trace("the daemon", "is killed");
+        serving = false;
+        clock.dropTimers();
+        processes.forEach(FakeProcess::vanish);
+        editors.forEach(Editor::onDaemonGone);
+    }
+
+    /** Lets calls finish for a while, as a restart does. */
+    void stop(long graceMs) {
+        trace("the daemon", "stops");
+        boolean[] gone = {false};
+        gateway.whenQuiet(graceMs, () -> {
+            serving = false;
+            gateway.stop(() -> gone[0] = true);
+        });
+        Promise.NOTHING_LEFT.check(clock.runUntil(() -> gone[0], graceMs + 1000), () -> "the daemon does not stop");
+        Promise.NOTHING_LEFT.check(processes.stream().allMatch(FakeProcess::isGone), () -> "a process outlives the daemon");
+        Promise.NOTHING_LEFT.check(clock.timers() == 0, () -> clock.timers() + " timers outlive the daemon");
+        for (Editor editor : editors) {
+            Promise.ONE_ANSWER.check(editor.open.isEmpty(), () -> "the daemon has stopped, and left " + editor.open);
+            editor.onDaemonGone();
+        }
+    }
+
+    /** A call is written only to the generation that is live, unless it goes on with what began elsewhere. */
+    void onWritten(FakeProcess process, Message message) {
+        trace(process + " is sent", message);
+        if (message.method().equals(Methods.CALL_TOOL) && !message.has(Field.REQUEST_STATE)) {
+            Endpoint endpoint = gateway.endpoint(process.server);
+            Promise.FAILED_CHANGE_CHANGES_NOTHING.check(
+                    endpoint != null
+                            && !endpoint.definition().disabled()
+                            && endpoint.definition().tools().permits(message.string(Field.NAME))
+                            && ((Target.Command) endpoint.definition().target()).program().equals(process.version),
+                    () -> process + " may take no such call now, and is sent " + message);
+        }
+    }
+
+    private void checkBounds() {
+        if (serving && random != null && random.nextInt(64) == 0) {
+            gateway.status().forEach(World::checkStatus);
+        }
+    }
+
+    private static void checkStatus(ServerStatus status) {
+        Limits limits = status.definition().limits();
+        Promise.BOUNDED.check(
+                status.calls().running() >= 0
+                        && status.calls().running() <= limits.maxConcurrency()
+                        && status.calls().queued() <= limits.maxQueue() + limits.maxConcurrency()
+                        && status.sessions() <= limits.maxSessions(),
+                () -> status.calls() + " and " + status.sessions() + " clients under " + limits);
+        checkForSecret(status.reason() + status.health() + status.rollouts().failure());
+    }
+
+    static void checkForSecret(String text) {
+        Promise.SECRETS_STAY.check(!text.contains(SECRET), () -> text);
+    }
+
+    SessionEditor connect(String server) {
+        return connect(server, null);
+    }
+
+    /** A legacy editor that has shaken hands and holds a stream. */
+    SessionEditor connect(String server, String folder) {
+        SessionEditor editor = new SessionEditor(this, server, Revision.LATEST_LEGACY);
+        if (folder != null) {
+            editor.in(folder);
+        }
+        editor.initialize().result();
+        editor.openStream();
+        return editor;
+    }
+
+    List<FakeProcess> alive(String server) {
+        return processes.stream().filter(process -> process.server.equals(server) && !process.isGone()).toList();
+    }
+
+    FakeProcess process(JsonNode result) {
+        return processes.get(result.path("pid").asInt() - 1);
+    }
+
+    ServerStatus status(String server) {
+        return gateway.status().get(gateway.names().indexOf(server));
+    }
+
+    Gateway gateway() {
+        return gateway;
+    }
+
+    boolean isServing(Gateway which) {
+        return serving && which == gateway;
+    }
+
+    boolean mayResend(String server) {
+        return config.server(server) == null || config.server(server).limits().resend();
+    }
+
+    long delayMs(int longestMs) {
+        return random == null ? longestMs : random.nextInt(longestMs + 1);
+    }
+
+    String nextTag() {
+        return "#" + ++tokens;
+    }
+
+    void enrol(Request request) {
+        trace(request + " is made", request.message);
+        requests.computeIfAbsent(request.tag, _ -> new ArrayList<>()).add(request);
+    }
+
+    Request request(String tag) {
+        return requests.get(tag).getFirst();
+    }
+
+    Request latest(String tag) {
+        return requests.get(tag).getLast();
+    }
+
+    void onFailure(Request request) {
+        failures.add(request);
+    }
+
+    void trace(Object who, Object what) {
+        if (tracer != null) {
+            tracer.accept(clock.nowMs() + " " + who + ": " + what);
+        }
+    }
+}
