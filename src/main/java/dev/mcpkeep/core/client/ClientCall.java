@@ -14,7 +14,6 @@ import dev.mcpkeep.core.upstream.Profile;
 import dev.mcpkeep.wire.Field;
 import dev.mcpkeep.wire.ListKind;
 import dev.mcpkeep.wire.Message;
-import dev.mcpkeep.wire.Methods;
 import dev.mcpkeep.wire.Rpc;
 import org.jspecify.annotations.Nullable;
 
@@ -41,17 +40,8 @@ abstract class ClientCall implements Recipient {
     abstract void deliver(Fault fault);
 
     final void submit() {
-        ToolFilter filter = endpoint.definition().tools();
-        String tool = filter.isOpen() || !request.method().equals(Methods.CALL_TOOL)
-                ? null
-                : String.valueOf(request.string(Field.NAME));
-        if (tool != null && !filter.permits(tool)) {
-            fail(Fault.Kind.INVALID_PARAMS.because(
-                    "Tool \"" + tool + "\" is hidden by the \"tools\" setting of server \"" + endpoint.name() + "\"."));
-        } else {
-            ticket = new Ticket(lease, request, this);
-            lease.submit(ticket);
-        }
+        ticket = new Ticket(lease, request, this);
+        lease.submit(ticket);
     }
 
     @Override
@@ -112,13 +102,11 @@ abstract class ClientCall implements Recipient {
         }
     }
 
-    /** Returns whether it was still open. */
-    final boolean withdraw(@Nullable String reason) {
-        boolean wasOpen = end(null, Observer.Outcome.CANCELLED);
+    final void withdraw(@Nullable String reason) {
+        end(null, Observer.Outcome.CANCELLED);
         if (ticket != null) {
             ticket.cancel(reason);
         }
-        return wasOpen;
     }
 
     final boolean end(@Nullable Message reply, Observer.Outcome outcome) {

@@ -80,6 +80,7 @@ public final class Gateway {
             endpoints.put(definition.name(), known != null ? known : new ServerEndpoint(commons, archive, definition));
             if (known == null) {
                 added.add(definition.name());
+                succeedFormerSelves(definition.name());
             }
         }
         old.values()
@@ -98,6 +99,17 @@ public final class Gateway {
         }
         List.copyOf(mergedLinks).forEach(MergedLink::onServersChanged);
         return new Changes(added, List.copyOf(old.keySet()), changed, restarted);
+    }
+
+    /** A server that comes back finds its sessions only once its former self has let go of them. */
+    private void succeedFormerSelves(String name) {
+        leaving.stream()
+                .filter(endpoint -> endpoint.name().equals(name))
+                .toList()
+                .forEach(former -> {
+                    server(name).outwait(former.server);
+                    former.stop("Server \"" + name + "\" was removed and added again.", () -> {});
+                });
     }
 
     private void retire(ServerEndpoint endpoint, String reason) {

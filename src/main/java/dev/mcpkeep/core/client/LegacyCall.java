@@ -82,9 +82,12 @@ final class LegacyCall extends ClientCall {
         }
     }
 
+    /** A reply that waited for the disk may have been cancelled meanwhile. */
     private void send(Message reply) {
-        leave();
-        exchange.reply(reply.with(Field.ID, request.id()), Exchange.Status.OK);
+        if (!answered) {
+            leave();
+            exchange.reply(reply.with(Field.ID, request.id()), Exchange.Status.OK);
+        }
     }
 
     @Override
@@ -98,7 +101,8 @@ final class LegacyCall extends ClientCall {
 
     void cancel(@Nullable String reason) {
         // Its questions are withdrawn first, while its stream can still carry the news.
-        if (withdraw(reason)) {
+        withdraw(reason);
+        if (!answered) {
             leave();
             exchange.end();
         }

@@ -18,6 +18,7 @@ final class Instances {
     private final Set<Instance> all = new LinkedHashSet<>();
 
     private final List<Runnable> whenNone = new ArrayList<>();
+    private int formerSelves;
 
     Instances(Server server) {
         this.server = server;
@@ -127,16 +128,26 @@ final class Instances {
 
     /** Whether a process that may hold the server's lock or port is on its way out. */
     boolean mustOutwait(Instance next) {
-        return all.stream()
-                .anyMatch(other -> other != next
-                        && other.upstream.isLaunched()
-                        && (other.generation != next.generation || other.role == Instance.Role.RETIRED));
+        return formerSelves > 0
+                || all.stream()
+                        .anyMatch(other -> other != next
+                                && other.upstream.isLaunched()
+                                && (other.generation != next.generation || other.role == Instance.Role.RETIRED));
+    }
+
+    void outwait(Instances former) {
+        formerSelves++;
+        former.whenNone(() -> {
+            formerSelves--;
+            all().forEach(instance -> instance.starter.startWhenAllowed());
+        });
     }
 
     void onClosed(Instance instance) {
         all.remove(instance);
         if (server.definition().replacement().stopFirst()) {
             all().forEach(other -> other.starter.startWhenAllowed());
+            server.spares.refill();
         }
         if (all.isEmpty()) {
             List<Runnable> tasks = List.copyOf(whenNone);

@@ -39,7 +39,7 @@ final class Router {
 
     /** False if the call must wait for its turn. Otherwise it is on its way, or over. */
     boolean place(Ticket ticket) {
-        Fault refusal = server.refusal();
+        Fault refusal = server.refusalOf(ticket.request());
         if (refusal != null) {
             ticket.fail(refusal);
             return true;
@@ -122,7 +122,7 @@ final class Router {
         boolean byRoots = rootsMatterTo(lease);
         Roots roots = null;
         if (perProject || byRoots) {
-            roots = ticket == null ? null : lease.roots.known(ticket);
+            roots = lease.roots.known(ticket);
             roots = roots != null ? roots : lease.roots.last();
         }
         String project = perProject || definition.target() instanceof Target.Merged ? lease.project() : null;

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.mcpkeep.config.ServerDef;
 import dev.mcpkeep.config.Sharing;
 import dev.mcpkeep.config.Target;
+import dev.mcpkeep.config.ToolFilter;
 import dev.mcpkeep.config.Tuning;
 import dev.mcpkeep.core.port.Clock;
 import dev.mcpkeep.core.port.Ports;
@@ -13,7 +14,10 @@ import dev.mcpkeep.core.port.RolloutEvent;
 import dev.mcpkeep.core.upstream.Fault;
 import dev.mcpkeep.core.upstream.Identity;
 import dev.mcpkeep.core.upstream.Listing;
+import dev.mcpkeep.wire.Field;
 import dev.mcpkeep.wire.ListKind;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -70,6 +74,11 @@ public final class Server {
         spares.refill();
     }
 
+    /** With {@code stop-first}, starts nothing while a process of the other is left. */
+    public void outwait(Server former) {
+        instances.outwait(former.instances);
+    }
+
     public String name() {
         return name;
     }
@@ -92,7 +101,7 @@ public final class Server {
     void accept(Ticket ticket) {
         requests++;
         vitals.onRequest();
-        Fault refusal = refusal();
+        Fault refusal = refusalOf(ticket.request());
         if (refusal != null) {
             ticket.fail(refusal);
         } else if (seats.holds(ticket.lease)) {
@@ -100,6 +109,21 @@ public final class Server {
         } else {
             seats.whenSeated(ticket.lease, () -> admission.enter(ticket));
         }
+    }
+
+    /** Asked again whenever a call is placed, so that a restriction also stops the calls that wait. */
+    @Nullable
+    Fault refusalOf(Message request) {
+        Fault refusal = refusal();
+        ToolFilter filter = definition().tools();
+        if (refusal != null || filter.isOpen() || !request.method().equals(Methods.CALL_TOOL)) {
+            return refusal;
+        }
+        String tool = String.valueOf(request.string(Field.NAME));
+        return filter.permits(tool)
+                ? null
+                : Fault.Kind.INVALID_PARAMS.because(
+                        "Tool \"" + tool + "\" is hidden by the \"tools\" setting of server \"" + name + "\".");
     }
 
     /** Why it takes no calls at all, or null. */
@@ -128,6 +152,7 @@ public final class Server {
         }
         if (!definition.tools().equals(old.tools()) || definition.disabled() != old.disabled()) {
             List.copyOf(leases).forEach(lease -> lease.seen.announce(List.of(ListKind.TOOLS)));
+            instances.all().forEach(instance -> instance.upstream.evict(call -> refusalOf(call.request()) != null));
         }
         instances.all().forEach(Instance::review);
         seats.fill();

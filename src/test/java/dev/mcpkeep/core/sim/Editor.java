@@ -1,15 +1,15 @@
 package dev.mcpkeep.core.sim;
 
-import java.util.ArrayList;
-import dev.mcpkeep.core.client.Endpoint;
-import dev.mcpkeep.wire.Era;
-import dev.mcpkeep.core.client.Gateway;
-import dev.mcpkeep.wire.Json;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.client.Endpoint;
+import dev.mcpkeep.core.client.Gateway;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Json;
 import dev.mcpkeep.wire.Message;
 import dev.mcpkeep.wire.Methods;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -76,16 +76,23 @@ abstract sealed class Editor permits SessionEditor, ModernEditor {
     }
 
     final Request enrol(String tag, String method, ObjectNode params, Request first) {
-        ObjectNode message = Json.object().put("jsonrpc", "2.0").put("method", method).set("params", params);
+        ObjectNode message =
+                Json.object().put("jsonrpc", "2.0").put("method", method).set("params", params);
         int id = sent++ % 7;
-        Request request = new Request(this, tag, Message.of(Json.bytes(id % 2 == 0 ? message.put("id", id) : message.put("id", "" + id))), first);
+        Request request = new Request(
+                this,
+                tag,
+                Message.of(Json.bytes(id % 2 == 0 ? message.put("id", id) : message.put("id", "" + id))),
+                first);
         open.add(request);
         world.enrol(request);
         return request;
     }
 
     final Endpoint endpoint() {
-        return server == null ? world.gateway().merged(List.of()) : world.gateway().endpoint(server);
+        return server == null
+                ? world.gateway().merged(List.of())
+                : world.gateway().endpoint(server);
     }
 
     final ObjectNode capabilities() {
@@ -112,7 +119,9 @@ abstract sealed class Editor permits SessionEditor, ModernEditor {
         switch (parsed.method()) {
             case Methods.LOG -> checkIsMine(message.at("/params/data").asText(), message);
             case Methods.PROGRESS -> checkIsMine(message.at("/params/message").asText(), message);
-            case Methods.ACKNOWLEDGED -> message.at("/params/notifications/resourceSubscriptions").forEach(uri -> subscriptions.add(uri.asText()));
+            case Methods.ACKNOWLEDGED ->
+                message.at("/params/notifications/resourceSubscriptions")
+                        .forEach(uri -> subscriptions.add(uri.asText()));
             default -> {
                 if (parsed.kind() == Message.Kind.REQUEST) {
                     onQuestion(message);
@@ -122,13 +131,16 @@ abstract sealed class Editor permits SessionEditor, ModernEditor {
     }
 
     final void checkIsMine(String tag, JsonNode message) {
-        Promise.ONE_ANSWER.check(world.request(tag).editor == this, () -> this + " got what is " + world.request(tag) + "'s: " + message);
+        Promise.ONE_ANSWER.check(
+                world.request(tag).editor == this,
+                () -> this + " got what is " + world.request(tag) + "'s: " + message);
     }
 
     /** Windows that look alike share an isolated process, and so its roots. */
     final void checkFolders(JsonNode result) {
         String seen = result.path("root").asText();
-        Promise.ONE_ANSWER.check(seen.isEmpty() || seen.equals(root) || !isDistinct(), () -> this + " with " + root + " saw " + result);
+        Promise.ONE_ANSWER.check(
+                seen.isEmpty() || seen.equals(root) || !isDistinct(), () -> this + " with " + root + " saw " + result);
     }
 
     final List<String> methodsHeard() {

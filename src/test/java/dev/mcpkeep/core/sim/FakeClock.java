@@ -1,9 +1,9 @@
 package dev.mcpkeep.core.sim;
 
-import java.util.function.BooleanSupplier;
 import dev.mcpkeep.core.port.Clock;
 import java.util.Comparator;
 import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
 
 /** Time that jumps from one event to the next. The core's timers die with the daemon; the world's events do not. */
 final class FakeClock implements Clock {
@@ -62,7 +62,7 @@ final class FakeClock implements Clock {
                 return false;
             }
             Event event = events.removeFirst();
-            
+
             Promise.BOUNDED.check(++count < MAX_EVENTS, () -> "the daemon never comes to rest");
             nowMs = event.atMs();
             event.task().run();

@@ -1,15 +1,15 @@
 package dev.mcpkeep.core.sim;
 
-import java.util.ArrayDeque;
-import java.util.stream.Collectors;
-import java.util.Deque;
-import dev.mcpkeep.wire.Json;
-import dev.mcpkeep.core.port.Launch;
-import dev.mcpkeep.core.port.Link;
-import java.util.List;
-import dev.mcpkeep.wire.Message;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.config.Target;
+import dev.mcpkeep.core.port.Launch;
+import dev.mcpkeep.core.port.Link;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Message;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.Collectors;
 
 /** A child process as two pipes that take time. Its command is its version, and its arguments are its traits. */
 final class FakeProcess implements Link {
@@ -53,7 +53,9 @@ final class FakeProcess implements Link {
     public void send(byte[] message, long request) {
         world.onWritten(this, Message.of(message));
         input.add(new Line(message, request));
-        later(Math.max(0, bootsAtMs - world.clock.nowMs()) + world.delayMs(3), () -> program.receive(Json.parse(input.removeFirst().bytes())));
+        later(
+                Math.max(0, bootsAtMs - world.clock.nowMs()) + world.delayMs(3),
+                () -> program.receive(Json.parse(input.removeFirst().bytes())));
     }
 
     /** Something that the program does, unless it is dead or frozen by then. */
@@ -87,7 +89,8 @@ final class FakeProcess implements Link {
         if (running) {
             running = false;
             world.trace(this, "exits");
-            emit(() -> listener.onLost("exited code 1: boom", input.stream().map(Line::request).collect(Collectors.toSet())));
+            emit(() -> listener.onLost(
+                    "exited code 1: boom", input.stream().map(Line::request).collect(Collectors.toSet())));
         }
     }
 

@@ -1,22 +1,22 @@
 package dev.mcpkeep.core.sim;
 
-import java.util.ArrayList;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.wire.Codes;
-import java.util.function.Consumer;
 import dev.mcpkeep.wire.Era;
 import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Revision;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.mcpkeep.wire.Json;
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import dev.mcpkeep.wire.Methods;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mcpkeep.wire.Revision;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 
 /**
  * The program in a {@link FakeProcess}. Everything that a call causes bears that call's tag.
@@ -76,7 +76,10 @@ final class FakeServer {
                 subscriptions.remove(uri);
             }
         } else if (is("roots") && clientHasRoots) {
-            ask(Methods.LIST_ROOTS, Json.object(), answer -> root = answer.at("/result/roots/0/uri").asText());
+            ask(
+                    Methods.LIST_ROOTS,
+                    Json.object(),
+                    answer -> root = answer.at("/result/roots/0/uri").asText());
         }
     }
 
@@ -98,9 +101,12 @@ final class FakeServer {
             case Methods.CALL_TOOL -> call(id, params);
             case Methods.LISTEN -> listen(id, params.path("notifications"));
             case "tasks/get" -> getTask(id, params.path("taskId").asText());
-            case Methods.SUBSCRIBE -> done(id, () -> subscriptions.add(params.path("uri").asText()));
-            case Methods.UNSUBSCRIBE -> done(id, () -> subscriptions.remove(params.path("uri").asText()));
-            case Methods.SET_LEVEL -> done(id, () -> logLevel = params.path("level").asText());
+            case Methods.SUBSCRIBE ->
+                done(id, () -> subscriptions.add(params.path("uri").asText()));
+            case Methods.UNSUBSCRIBE ->
+                done(id, () -> subscriptions.remove(params.path("uri").asText()));
+            case Methods.SET_LEVEL ->
+                done(id, () -> logLevel = params.path("level").asText());
             case Methods.PING -> reply(id, Json.object());
             default -> refuse(id, Codes.METHOD_NOT_FOUND, "Method not found");
         }
@@ -130,7 +136,8 @@ final class FakeServer {
     }
 
     private static ObjectNode self() {
-        return World.json("{'capabilities':{'tools':{'listChanged':true},'resources':{'subscribe':true},'logging':{}}}");
+        return World.json(
+                "{'capabilities':{'tools':{'listChanged':true},'resources':{'subscribe':true},'logging':{}}}");
     }
 
     private void listTools(JsonNode id) {
@@ -138,8 +145,9 @@ final class FakeServer {
             process.print(error(id, Codes.INTERNAL, "the key " + World.SECRET + " is wrong"));
             return;
         }
-        ObjectNode result = World.json("{'tools':[{'name':'read','annotations':{'readOnlyHint':true}},{'name':'write'},"
-                + "{'name':'ask','annotations':{'readOnlyHint':true}},{'name':'hang'},{'name':'garble'},{'name':'task'}]}");
+        ObjectNode result = World.json(
+                "{'tools':[{'name':'read','annotations':{'readOnlyHint':true}},{'name':'write'},"
+                        + "{'name':'ask','annotations':{'readOnlyHint':true}},{'name':'hang'},{'name':'garble'},{'name':'task'}]}");
         if (is("extra")) {
             result.withArrayProperty("tools").addObject().put("name", "extra");
         }
@@ -195,7 +203,12 @@ final class FakeServer {
 
     private void report(String tag, JsonNode meta) {
         if (meta.has("progressToken")) {
-            tell(Methods.PROGRESS, Json.object().put("progress", 1).put("message", tag).set("progressToken", meta.path("progressToken")));
+            tell(
+                    Methods.PROGRESS,
+                    Json.object()
+                            .put("progress", 1)
+                            .put("message", tag)
+                            .set("progressToken", meta.path("progressToken")));
         }
         if (era == Era.LEGACY || meta.has(Field.LOG_LEVEL.key())) {
             tell(Methods.LOG, Json.object().put("level", "info").put("data", tag));
@@ -205,11 +218,17 @@ final class FakeServer {
     private void elicit(JsonNode id, String tag) {
         ObjectNode question = Json.object().put("message", tag);
         if (era == Era.LEGACY) {
-            ask(Methods.ELICIT, question, answer -> finish(id, tag, answer.at("/result/content/tag").asText(tag)));
+            ask(
+                    Methods.ELICIT,
+                    question,
+                    answer -> finish(id, tag, answer.at("/result/content/tag").asText(tag)));
             return;
         }
         ObjectNode result = Json.object().put("resultType", "input_required").put("requestState", process.pid() + tag);
-        result.putObject("inputRequests").putObject("q").put("method", Methods.ELICIT).set("params", question);
+        result.putObject("inputRequests")
+                .putObject("q")
+                .put("method", Methods.ELICIT)
+                .set("params", question);
         reply(id, result);
     }
 
@@ -220,20 +239,36 @@ final class FakeServer {
         }
         String taskId = "task-" + tag;
         tasks.put(taskId, tag);
-        reply(id, Json.object().put("tag", tag).set("task", Json.object().put("taskId", taskId).put("status", "working").put("ttl", 2000)));
+        reply(
+                id,
+                Json.object()
+                        .put("tag", tag)
+                        .set(
+                                "task",
+                                Json.object()
+                                        .put("taskId", taskId)
+                                        .put("status", "working")
+                                        .put("ttl", 2000)));
     }
 
     private void getTask(JsonNode id, String taskId) {
         if (tasks.containsKey(taskId)) {
-            reply(id, Json.object().put("taskId", taskId).put("status", "completed").put("owner", tasks.get(taskId)));
+            reply(
+                    id,
+                    Json.object()
+                            .put("taskId", taskId)
+                            .put("status", "completed")
+                            .put("owner", tasks.get(taskId)));
         } else {
             refuse(id, Codes.INVALID_PARAMS, "Task not found");
         }
     }
 
     private void finish(JsonNode id, String tag, String answeredFor) {
-        Promise.ONE_ANSWER.check(answeredFor.equals(tag), () -> tag + " got the answer that was meant for " + answeredFor);
-        ObjectNode result = Json.object().put("tag", tag).put("pid", process.pid()).put("version", process.version);
+        Promise.ONE_ANSWER.check(
+                answeredFor.equals(tag), () -> tag + " got the answer that was meant for " + answeredFor);
+        ObjectNode result =
+                Json.object().put("tag", tag).put("pid", process.pid()).put("version", process.version);
         result.put("root", root).put("project", project).putArray("content");
         reply(id, result);
         if (is("stubborn")) {

@@ -1,14 +1,15 @@
 package dev.mcpkeep.core.sim;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.core.client.Caller;
 import dev.mcpkeep.wire.Era;
 import dev.mcpkeep.wire.Field;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
 import dev.mcpkeep.wire.Methods;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.wire.Revision;
-import static org.assertj.core.api.Assertions.assertThat;
+import java.util.Map;
 
 /** An editor of revision 2026-07-28. All that send no {@code Mcpkeep-Client} bear one name. */
 final class ModernEditor extends Editor {
@@ -35,13 +36,16 @@ final class ModernEditor extends Editor {
                 retry(first == null ? request : first, params.deepCopy(), reply.path("result"));
             }
         });
-        request.closeStream = endpoint().request(new Caller(sendsHeader ? name : null, project, null, Map.of()), request.message, request);
+        request.closeStream = endpoint()
+                .request(new Caller(sendsHeader ? name : null, project, null, Map.of()), request.message, request);
         return request;
     }
 
     private void retry(Request first, ObjectNode params, JsonNode asked) {
         ObjectNode answers = params.putObject("inputResponses");
-        asked.path("inputRequests").properties().forEach(entry -> answers.set(entry.getKey(), answerTo(entry.getValue())));
+        asked.path("inputRequests")
+                .properties()
+                .forEach(entry -> answers.set(entry.getKey(), answerTo(entry.getValue())));
         params.set("requestState", asked.path("requestState"));
         thinkThen(() -> {
             if (endpoint() != null) {
@@ -55,7 +59,8 @@ final class ModernEditor extends Editor {
         Request last = call;
         while (last.await().path("result").has("inputRequests")) {
             Request answered = last;
-            assertThat(world.clock.runUntil(() -> world.latest(call.tag) != answered, World.LONGEST_WAIT_MS)).isTrue();
+            assertThat(world.clock.runUntil(() -> world.latest(call.tag) != answered, World.LONGEST_WAIT_MS))
+                    .isTrue();
             last = world.latest(call.tag);
         }
         return last;
@@ -72,7 +77,10 @@ final class ModernEditor extends Editor {
 
     @Override
     Request subscribe(String uri) {
-        return send(Methods.LISTEN, World.json("{'notifications':{'toolsListChanged':true,'resourceSubscriptions':['" + uri + "']}}"))
+        return send(
+                        Methods.LISTEN,
+                        World.json(
+                                "{'notifications':{'toolsListChanged':true,'resourceSubscriptions':['" + uri + "']}}"))
                 .then(_ -> subscriptions.clear());
     }
 

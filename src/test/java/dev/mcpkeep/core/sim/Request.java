@@ -1,19 +1,20 @@
 package dev.mcpkeep.core.sim;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.function.Consumer;
-import dev.mcpkeep.wire.Era;
-import dev.mcpkeep.core.client.Exchange;
-import dev.mcpkeep.core.port.Failure;
-import dev.mcpkeep.wire.Field;
-import dev.mcpkeep.wire.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.List;
-import dev.mcpkeep.wire.Message;
-import dev.mcpkeep.wire.Methods;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.mcpkeep.core.client.Exchange;
+import dev.mcpkeep.core.port.Failure;
+import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** One request of an editor, which holds whatever comes back against the promises. */
 final class Request implements Exchange {
@@ -104,9 +105,11 @@ final class Request implements Exchange {
 
     private void checkResult(JsonNode result) {
         Promise.VALID_PROTOCOL.check(
-                result.isObject() && result.has("resultType") == (editor.era() == Era.MODERN), () -> this + " got " + reply);
+                result.isObject() && result.has("resultType") == (editor.era() == Era.MODERN),
+                () -> this + " got " + reply);
         if (!tool.isEmpty() && !result.has("inputRequests")) {
-            Promise.ONE_ANSWER.check(result.path("tag").asText().equals(tag), () -> this + " got another's result: " + reply);
+            Promise.ONE_ANSWER.check(
+                    result.path("tag").asText().equals(tag), () -> this + " got another's result: " + reply);
         }
         if (result.has("owner")) {
             editor.checkIsMine(result.path("owner").asText(), result);
@@ -115,7 +118,8 @@ final class Request implements Exchange {
     }
 
     private void checkError(JsonNode error) {
-        Promise.VALID_PROTOCOL.check(error.path("code").isInt() && error.path("message").isTextual(), () -> this + " got " + reply);
+        Promise.VALID_PROTOCOL.check(
+                error.path("code").isInt() && error.path("message").isTextual(), () -> this + " got " + reply);
         if (error.path("data").asText().equals(SERVERS_OWN)) {
             return;
         }
@@ -123,7 +127,11 @@ final class Request implements Exchange {
         World.checkForSecret(text);
         world.onFailure(this);
         Promise.NEVER_TWICE.check(
-                first.runs == 0 || tool.equals("garble") || tool.equals("read") || tool.equals("ask") || text.contains("unknown"),
+                first.runs == 0
+                        || tool.equals("garble")
+                        || tool.equals("read")
+                        || tool.equals("ask")
+                        || text.contains("unknown"),
                 () -> this + " has run, and its error hides that: " + text);
     }
 
@@ -151,7 +159,8 @@ final class Request implements Exchange {
 
     /** Lets time pass until it has ended, and gives its reply. */
     JsonNode await() {
-        Promise.ONE_ANSWER.check(world.clock.runUntil(() -> over, World.LONGEST_WAIT_MS), () -> this + " is never answered");
+        Promise.ONE_ANSWER.check(
+                world.clock.runUntil(() -> over, World.LONGEST_WAIT_MS), () -> this + " is never answered");
         return reply;
     }
 

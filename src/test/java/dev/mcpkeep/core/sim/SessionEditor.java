@@ -1,19 +1,19 @@
 package dev.mcpkeep.core.sim;
 
-import java.util.Arrays;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.core.client.Caller;
+import dev.mcpkeep.core.client.Outlet;
+import dev.mcpkeep.core.client.Session;
 import dev.mcpkeep.wire.Era;
 import dev.mcpkeep.wire.Field;
 import dev.mcpkeep.wire.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.Map;
 import dev.mcpkeep.wire.Message;
 import dev.mcpkeep.wire.Methods;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mcpkeep.core.client.Outlet;
 import dev.mcpkeep.wire.Revision;
 import dev.mcpkeep.wire.Rpc;
-import dev.mcpkeep.core.client.Session;
+import java.util.Arrays;
+import java.util.Map;
 
 /** An editor of a legacy revision. */
 final class SessionEditor extends Editor {
@@ -33,7 +33,8 @@ final class SessionEditor extends Editor {
     Request initialize() {
         session = endpoint().open(caller());
         Session opened = session;
-        ObjectNode params = Json.object().put("protocolVersion", revision.date()).set("capabilities", capabilities());
+        ObjectNode params =
+                Json.object().put("protocolVersion", revision.date()).set("capabilities", capabilities());
         params.putObject("clientInfo").put("name", name).put("version", "1");
         logLevel = null;
         return send(Methods.INITIALIZE, params).then(reply -> id = reply.has("result") ? opened.id() : null);
@@ -97,10 +98,15 @@ final class SessionEditor extends Editor {
     /** With two calls under one id, a cancellation names neither. */
     @Override
     void cancel(Request request) {
-        if (open.stream().filter(other -> Arrays.equals(other.message.id(), request.message.id())).count() == 1) {
+        if (open.stream()
+                        .filter(other -> Arrays.equals(other.message.id(), request.message.id()))
+                        .count()
+                == 1) {
             request.expectNoReply();
         }
-        session().receive(Rpc.notification(Methods.CANCELLED, Json.object().set("requestId", request.message.tree(Field.ID))));
+        session()
+                .receive(Rpc.notification(
+                        Methods.CANCELLED, Json.object().set("requestId", request.message.tree(Field.ID))));
     }
 
     @Override
@@ -123,7 +129,9 @@ final class SessionEditor extends Editor {
 
     void close() {
         Session ending = session();
-        id = null; wantsStream = false; subscriptions.clear();
+        id = null;
+        wantsStream = false;
+        subscriptions.clear();
         open.forEach(Request::expectNoReply);
         ending.close(() -> {});
     }

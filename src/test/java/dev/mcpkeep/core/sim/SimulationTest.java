@@ -1,9 +1,10 @@
 package dev.mcpkeep.core.sim;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** {@code -Dseeds=N} tells more stories, {@code -Dseed=N} begins at another, and with {@code -Dseeds=1} prints it. */
 class SimulationTest {
@@ -25,8 +26,11 @@ class SimulationTest {
             }
         }
         assertThat(broken.size())
-                .withFailMessage(() -> broken.size() + " of " + COUNT + " stories fail. Replay one with -Dseed=N -Dseeds=1.\n"
-                        + String.join("\n", broken.subList(0, Math.min(broken.size(), Integer.getInteger("shown", MAX_SHOWN)))))
+                .withFailMessage(() -> broken.size() + " of " + COUNT
+                        + " stories fail. Replay one with -Dseed=N -Dseeds=1.\n"
+                        + String.join(
+                                "\n",
+                                broken.subList(0, Math.min(broken.size(), Integer.getInteger("shown", MAX_SHOWN)))))
                 .isZero();
     }
 

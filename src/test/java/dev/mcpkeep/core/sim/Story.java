@@ -1,16 +1,16 @@
 package dev.mcpkeep.core.sim;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
+import dev.mcpkeep.core.pool.ServerStatus;
+import dev.mcpkeep.core.port.RolloutEvent;
 import dev.mcpkeep.wire.Era;
 import dev.mcpkeep.wire.Json;
-import java.util.List;
 import dev.mcpkeep.wire.Methods;
-import java.util.Random;
 import dev.mcpkeep.wire.Revision;
-import dev.mcpkeep.core.port.RolloutEvent;
-import dev.mcpkeep.core.pool.ServerStatus;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
 import java.util.SplittableRandom;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
@@ -44,7 +44,9 @@ final class Story {
                 + pick("", "", "", ",'replace':'stop-first'")
                 + pick("", "", ",'callbacks':true")
                 + pick("", "", ",'maxConcurrency':3")
-                + (calm ? ",'waitTimeoutMs':600000" : pick("", ",'maxQueue':2", ",'maxSessions':3") + pick("", "", ",'retry':'never'"));
+                + (calm
+                        ? ",'waitTimeoutMs':600000"
+                        : pick("", ",'maxQueue':2", ",'maxSessions':3") + pick("", "", ",'retry':'never'"));
         program = goodProgram();
     }
 
@@ -65,14 +67,18 @@ final class Story {
             world.clock.advance(pick(0, 0, 0, 1, 5, 20, 100, 400, 3000));
         }
         settle();
-        Promise.FAILED_CHANGE_CHANGES_NOTHING.check(!calm || world.failures.isEmpty(), () -> "with no fault, these failed: " + world.failures);
+        Promise.FAILED_CHANGE_CHANGES_NOTHING.check(
+                !calm || world.failures.isEmpty(), () -> "with no fault, these failed: " + world.failures);
         recover();
         leave();
     }
 
     private void addEditor() {
         Editor editor = random.nextBoolean()
-                ? new SessionEditor(world, SERVER, pick(Revision.V2024_11_05, Revision.V2025_03_26, Revision.V2025_06_18, Revision.V2025_11_25))
+                ? new SessionEditor(
+                        world,
+                        SERVER,
+                        pick(Revision.V2024_11_05, Revision.V2025_03_26, Revision.V2025_06_18, Revision.V2025_11_25))
                 : new ModernEditor(world, SERVER, random.nextBoolean());
         if (random.nextInt(3) > 0) {
             editor.in(pick("/one", "/two"));
@@ -105,7 +111,8 @@ final class Story {
     }
 
     private void cancel(Editor editor) {
-        List<Request> open = editor.open.stream().filter(request -> !request.isCancelled()).toList();
+        List<Request> open =
+                editor.open.stream().filter(request -> !request.isCancelled()).toList();
         if (!open.isEmpty()) {
             editor.cancel(pick(open));
         }
@@ -135,7 +142,8 @@ final class Story {
             return;
         }
         if (taskIds.isEmpty() || calm || random.nextBoolean()) {
-            editor.call("task").then(reply -> taskIds.add(reply.at("/result/task/taskId").asText()));
+            editor.call("task")
+                    .then(reply -> taskIds.add(reply.at("/result/task/taskId").asText()));
         } else {
             editor.send("tasks/get", Json.object().put("taskId", pick(taskIds)));
         }
@@ -175,14 +183,15 @@ final class Story {
             }
             case 4 -> world.clock.jumpDate(pick(-3_600_000, 3_600_000));
             case 5 -> world.clock.advance(pick(70_000, 1_900_000));
-            case 6, 7 -> alive.stream().skip(random.nextInt(alive.size() + 1)).limit(1).forEach(FakeProcess::freeze);
+            case 6, 7 ->
+                alive.stream().skip(random.nextInt(alive.size() + 1)).limit(1).forEach(FakeProcess::freeze);
             default -> alive.stream().filter(_ -> random.nextBoolean()).forEach(FakeProcess::crash);
         }
     }
 
     private String goodProgram() {
-        return "v" + ++versions + pick("", "", " modern", " dual", " shy", " deaf")
-                + pick("", "", "", " slow") + pick("", " stubborn") + pick("", " extra") + (asksRoots ? " roots" : "");
+        return "v" + ++versions + pick("", "", " modern", " dual", " shy", " deaf") + pick("", "", "", " slow")
+                + pick("", " stubborn") + pick("", " extra") + (asksRoots ? " roots" : "");
     }
 
     private void configure() {
@@ -197,7 +206,9 @@ final class Story {
                 .filter(request -> !request.message.method().equals(Methods.LISTEN))
                 .toList();
         world.clock.advance(1000);
-        Promise.ONE_ANSWER.check(world.clock.runUntil(() -> open.get().isEmpty(), World.LONGEST_WAIT_MS), () -> open.get() + " are never answered");
+        Promise.ONE_ANSWER.check(
+                world.clock.runUntil(() -> open.get().isEmpty(), World.LONGEST_WAIT_MS),
+                () -> open.get() + " are never answered");
     }
 
     /** With a good version in place, every editor is served again, and finds what it had asked for. */
@@ -218,7 +229,10 @@ final class Story {
                 legacy.openStream();
                 FakeServer server = world.process(legacy.call("write").result()).program;
                 Promise.SESSION_OUTLIVES.check(
-                        !"debug".equals(legacy.logLevel) || "debug".equals(server.logLevel) || !server.methods.contains(Methods.INITIALIZE) || program.contains("modern"),
+                        !"debug".equals(legacy.logLevel)
+                                || "debug".equals(server.logLevel)
+                                || !server.methods.contains(Methods.INITIALIZE)
+                                || program.contains("modern"),
                         () -> editor + " has lost its log level");
             }
             editor.subscriptions.forEach(uri -> checkUpdatesReach(editor, uri));
@@ -230,7 +244,9 @@ final class Story {
         editor.heard.clear();
         world.alive(SERVER).forEach(process -> process.program.update(uri));
         world.clock.advance(50);
-        Promise.SESSION_OUTLIVES.check(editor.methodsHeard().contains(Methods.RESOURCE_UPDATED), () -> editor + " has lost its subscription to " + uri);
+        Promise.SESSION_OUTLIVES.check(
+                editor.methodsHeard().contains(Methods.RESOURCE_UPDATED),
+                () -> editor + " has lost its subscription to " + uri);
     }
 
     /** Once the editors have gone, only the processes that are meant to stand ready are left. */
@@ -245,8 +261,13 @@ final class Story {
         int ready = sharing.equals("pool") || limits.contains("lazy") ? 1 : 0;
         ServerStatus status = world.status(SERVER);
         Promise.NOTHING_LEFT.check(
-                world.alive(SERVER).size() == ready && status.sessions() + status.calls().running() + status.calls().queued() == 0,
-                () -> world.alive(SERVER) + " are left, with " + status.upstreams() + status.clients() + status.calls());
+                world.alive(SERVER).size() == ready
+                        && status.sessions()
+                                        + status.calls().running()
+                                        + status.calls().queued()
+                                == 0,
+                () -> world.alive(SERVER) + " are left, with " + status.upstreams() + status.clients()
+                        + status.calls());
         world.stop(0);
     }
 

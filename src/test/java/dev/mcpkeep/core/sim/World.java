@@ -1,38 +1,39 @@
 package dev.mcpkeep.core.sim;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import dev.mcpkeep.config.Config;
-import dev.mcpkeep.config.ConfigException;
-import java.util.function.Consumer;
-import dev.mcpkeep.core.client.Endpoint;
-import dev.mcpkeep.wire.Field;
-import dev.mcpkeep.core.client.Gateway;
-import java.util.HashMap;
-import dev.mcpkeep.config.Home;
-import dev.mcpkeep.wire.Json;
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.mcpkeep.core.port.Launch;
-import dev.mcpkeep.config.Limits;
-import dev.mcpkeep.core.port.Link;
-import java.util.LinkedHashMap;
-import java.util.List;
-import dev.mcpkeep.config.Loader;
-import java.util.Map;
-import dev.mcpkeep.wire.Message;
-import dev.mcpkeep.wire.Methods;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mcpkeep.core.port.Observer;
-import dev.mcpkeep.core.port.Ports;
-import java.util.Random;
-import dev.mcpkeep.wire.Revision;
-import dev.mcpkeep.core.port.RolloutEvent;
-import dev.mcpkeep.config.Secrets;
-import dev.mcpkeep.core.pool.ServerStatus;
-import dev.mcpkeep.config.Settings;
-import dev.mcpkeep.config.Target;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Config;
+import dev.mcpkeep.config.ConfigException;
+import dev.mcpkeep.config.Home;
+import dev.mcpkeep.config.Limits;
+import dev.mcpkeep.config.Loader;
+import dev.mcpkeep.config.Secrets;
+import dev.mcpkeep.config.Settings;
+import dev.mcpkeep.config.Target;
+import dev.mcpkeep.core.client.Endpoint;
+import dev.mcpkeep.core.client.Gateway;
+import dev.mcpkeep.core.pool.ServerStatus;
+import dev.mcpkeep.core.port.Launch;
+import dev.mcpkeep.core.port.Link;
+import dev.mcpkeep.core.port.Observer;
+import dev.mcpkeep.core.port.Ports;
+import dev.mcpkeep.core.port.RolloutEvent;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Revision;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 
 /** The real core, with everything around it made up: time, disk, processes and editors. */
 final class World {
@@ -40,7 +41,7 @@ final class World {
     static final long LONGEST_WAIT_MS = 2 * 3_600_000;
 
     private static final int MAX_PROCESSES = 3000;
-private static final Map<String, String> ENVIRONMENT = Map.of("HOME", "/home/someone", "API_TOKEN", SECRET);
+    private static final Map<String, String> ENVIRONMENT = Map.of("HOME", "/home/someone", "API_TOKEN", SECRET);
 
     final FakeClock clock = new FakeClock(this::checkBounds);
     final FakeStore store = new FakeStore(clock);
@@ -129,7 +130,14 @@ private static final Map<String, String> ENVIRONMENT = Map.of("HOME", "/home/som
             }
         };
         Ports ports = new Ports(
-                clock, this::spawn, store, (name, source, _) -> loader().restore(name, source, config), observer, () -> "token-" + ++tokens, secrets, "1.0.0");
+                clock,
+                this::spawn,
+                store,
+                (name, source, _) -> loader().restore(name, source, config),
+                observer,
+                () -> "token-" + ++tokens,
+                secrets,
+                "1.0.0");
         gateway = new Gateway(ports, Settings.from(environment).tuning());
         serving = true;
         gateway.apply(config.servers(), RolloutEvent.Cause.CONFIG);
@@ -145,7 +153,7 @@ private static final Map<String, String> ENVIRONMENT = Map.of("HOME", "/home/som
                     () -> process + " starts beside " + alive(process.server) + ", in spite of stop-first");
         }
         processes.add(process);
-Promise.BOUNDED.check(processes.size() < MAX_PROCESSES, () -> "processes are started without end");
+        Promise.BOUNDED.check(processes.size() < MAX_PROCESSES, () -> "processes are started without end");
         return process;
     }
 
@@ -167,7 +175,8 @@ Promise.BOUNDED.check(processes.size() < MAX_PROCESSES, () -> "processes are sta
             gateway.stop(() -> gone[0] = true);
         });
         Promise.NOTHING_LEFT.check(clock.runUntil(() -> gone[0], graceMs + 1000), () -> "the daemon does not stop");
-        Promise.NOTHING_LEFT.check(processes.stream().allMatch(FakeProcess::isGone), () -> "a process outlives the daemon");
+        Promise.NOTHING_LEFT.check(
+                processes.stream().allMatch(FakeProcess::isGone), () -> "a process outlives the daemon");
         Promise.NOTHING_LEFT.check(clock.timers() == 0, () -> clock.timers() + " timers outlive the daemon");
         for (Editor editor : editors) {
             Promise.ONE_ANSWER.check(editor.open.isEmpty(), () -> "the daemon has stopped, and left " + editor.open);
@@ -184,7 +193,9 @@ Promise.BOUNDED.check(processes.size() < MAX_PROCESSES, () -> "processes are sta
                     endpoint != null
                             && !endpoint.definition().disabled()
                             && endpoint.definition().tools().permits(message.string(Field.NAME))
-                            && ((Target.Command) endpoint.definition().target()).program().equals(process.version),
+                            && ((Target.Command) endpoint.definition().target())
+                                    .program()
+                                    .equals(process.version),
                     () -> process + " may take no such call now, and is sent " + message);
         }
     }
@@ -226,7 +237,9 @@ Promise.BOUNDED.check(processes.size() < MAX_PROCESSES, () -> "processes are sta
     }
 
     List<FakeProcess> alive(String server) {
-        return processes.stream().filter(process -> process.server.equals(server) && !process.isGone()).toList();
+        return processes.stream()
+                .filter(process -> process.server.equals(server) && !process.isGone())
+                .toList();
     }
 
     FakeProcess process(JsonNode result) {
