@@ -61,7 +61,7 @@ public final class Account implements TokenSource {
 
     /** What the file holds, expired or not. */
     Issued stored() throws CredentialFailure {
-        Grant.Tokens tokens = tokensOf(file.locked(file::read).grant());
+        Grant.Tokens tokens = tokensOf(file.look().grant());
         if (tokens == null || (tokens.refresh() == null && !isLive(tokens))) {
             throw signedOut("not signed in");
         }

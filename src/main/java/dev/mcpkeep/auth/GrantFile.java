@@ -88,6 +88,11 @@ final class GrantFile {
         }
     }
 
+    /** A read-only disk allows no lock, and needs none. */
+    Content look() throws CredentialFailure {
+        return Files.isDirectory(folder) && !Files.isWritable(folder) ? read() : locked(this::read);
+    }
+
     /** Under the lock. */
     Content read() throws CredentialFailure {
         if (unsaved != null && Files.exists(file.path())) {

@@ -43,7 +43,9 @@ final class PinnedServer {
 
     private CompletableFuture<Void> notes = CompletableFuture.completedFuture(null);
     private int unwrittenNotes;
+    /** On the clock that never jumps. */
     private long notBeforeMs;
+
     private String lastLogged = "";
     private boolean looksAgain;
     private boolean closed;
@@ -83,7 +85,8 @@ final class PinnedServer {
     }
 
     long nextCheckMs() {
-        return Math.max(track.nextCheckMs(), notBeforeMs);
+        long pauseMs = notBeforeMs - parts.clock().nowMs();
+        return Math.max(track.nextCheckMs(), pauseMs > 0 ? parts.clock().epochMs() + pauseMs : 0);
     }
 
     /** Completes on the event loop, once the gateway has been given what was installed. */
@@ -111,7 +114,7 @@ final class PinnedServer {
 
     private void updated(Track checked, Track.Goal goal, Report report) {
         boolean unplanned = checked.nextCheckMs() <= parts.clock().epochMs() && report.status() == Report.Status.FAILED;
-        notBeforeMs = unplanned && goal != Track.Goal.CHECK ? parts.clock().epochMs() + checked.retryDelayMs() : 0;
+        notBeforeMs = unplanned && goal != Track.Goal.CHECK ? parts.clock().nowMs() + checked.retryDelayMs() : 0;
         String line = switch (report.status()) {
             case CURRENT, UPDATED -> "";
             case AVAILABLE -> "version " + report.version() + " is available; install it with: mcpkeep update";

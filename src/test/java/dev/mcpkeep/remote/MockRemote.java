@@ -116,7 +116,7 @@ public final class MockRemote implements AutoCloseable {
     private final List<Hit> hits = new CopyOnWriteArrayList<>();
     private final Set<String> sessions = ConcurrentHashMap.newKeySet();
     private final boolean tls;
-    private final int port = Sandbox.freePort();
+    private final int port;
     private HttpServer server;
 
     public MockRemote() {
@@ -125,7 +125,12 @@ public final class MockRemote implements AutoCloseable {
 
     /** @param tls whether to present {@link TestCertificate} */
     public MockRemote(boolean tls) {
+        this(tls, Sandbox.freePort());
+    }
+
+    public MockRemote(boolean tls, int port) {
         this.tls = tls;
+        this.port = port;
         start();
     }
 

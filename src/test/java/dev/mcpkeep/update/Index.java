@@ -35,12 +35,12 @@ import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 
 /** An npm registry, a Python index and a binary's manifest on loopback, all with the same releases of one server. */
-final class Index implements AutoCloseable {
+public final class Index implements AutoCloseable {
     static final String NPM_PACKAGE = "@keep-test/server";
     static final String PYTHON_PACKAGE = "keep-test-server";
 
     /** What a release does before it serves. {@code GATE} is a file that the server's entry names. */
-    enum Start {
+    public enum Start {
         GOOD("", ""),
         BROKEN("console.error('this release is broken'); process.exit(1);", "sys.exit('this release is broken')"),
         GATED(
@@ -68,7 +68,7 @@ final class Index implements AutoCloseable {
     private volatile String stallingAt = "";
     private volatile CompletableFuture<Void> stalled = new CompletableFuture<>();
 
-    Index() {
+    public Index() {
         this(assertDoesNotThrow(() -> HttpServer.create()), "http");
     }
 
@@ -81,7 +81,7 @@ final class Index implements AutoCloseable {
         server.start();
     }
 
-    String url(String path) {
+    public String url(String path) {
         return scheme + "://127.0.0.1:" + server.getAddress().getPort() + path;
     }
 
@@ -126,7 +126,7 @@ final class Index implements AutoCloseable {
         };
     }
 
-    Index publish(String version, Start start) {
+    public Index publish(String version, Start start) {
         return publish(version, start, Instant.now().minus(Duration.ofDays(3)));
     }
 
