@@ -153,12 +153,19 @@ export class StdioServer {
     const run = this.#method(method);
     if (!this.handshake) throw new RpcError(-32600, `${method} came before initialize`);
     const askOne = async ([key, question]) => [key, await this.request(question.method, question.params)];
+    const ask = async (questions) => {
+      // One write, so that questions which belong together arrive together on a busy machine too.
+      process.stdout.cork();
+      const answers = Object.entries(questions).map(askOne);
+      process.stdout.uncork();
+      return Object.fromEntries(await Promise.all(answers));
+    };
     return run(params, {
       ...this.#call(id, params, signal, () => this.logLevel ?? 'debug'),
       era: 'legacy',
       client: this.handshake.clientInfo,
       capabilities: this.handshake.capabilities,
-      ask: async (questions) => Object.fromEntries(await Promise.all(Object.entries(questions).map(askOne))),
+      ask,
     });
   }
 

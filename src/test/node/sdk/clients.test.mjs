@@ -151,7 +151,9 @@ function mock(editor) {
     const params = { future: [1, { x: null }] };
     const { echoed } = await editor.client.request({ method: 'mock/echo', params }, z.looseObject({}));
     assert.deepEqual(echoed.future, params.future);
-    await assert.rejects(editor.client.request({ method: 'no/such' }, z.looseObject({})), { code: -32601 });
+    // The modern era's status for this is 404, which the client reports as an HTTP error that quotes the reply.
+    const notFound = MODERN ? /"code":-32601/ : { code: -32601 };
+    await assert.rejects(editor.client.request({ method: 'no/such' }, z.looseObject({})), notFound);
   });
 
   test('goes on after the server is killed', async () => {

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -57,6 +58,7 @@ class InstantConnectTest {
             assertThat(lists(client)).isEqualTo(live.get(transport)).contains("echo", "touch", "greet", "note", "item");
         }
         assertThat(clients.getFirst().request("ping").result()).isEmpty();
+        assertThat(daemon.connect("").tools()).contains("m__echo");
         assertThat(daemon.status("m").get("pids")).isEmpty();
         assertThat(server.starts()).hasSize(starts);
 
@@ -106,6 +108,56 @@ class InstantConnectTest {
 
         assertThat(changer.tools()).contains("mine");
         assertThat(daemon.connect("m").tools()).doesNotContain("mine");
+    }
+
+    @Test
+    void aCatalogServesOnlyWhatTheServerWouldSayAgain() {
+        Recording empty = sandbox.recording("empty");
+        Daemon daemon = sandbox.config(Map.of(
+                        "m",
+                        Servers.mock("--record", server, "--tool", "${TOOL}"),
+                        "empty",
+                        Servers.mock("--record", empty, "--only=")))
+                .env("TOOL", "first")
+                .serve();
+        for (int n = 0; n < 2; n++) {
+            daemon.connect("empty").tools();
+            daemon.client("m", Transport.STREAMABLE).named("editor " + n).open().tools();
+        }
+        assertThat(empty.starts()).as("an empty tool list is not stored").hasSize(2);
+        assertThat(server.starts())
+                .as("the client's name is no part of the key")
+                .hasSize(1);
+
+        daemon.client("m", Transport.STREAMABLE)
+                .capability("sampling", Jsons.object())
+                .open()
+                .tools();
+        assertThat(server.starts()).as("its capabilities are").hasSize(2);
+
+        sandbox.env("TOOL", "second");
+        daemon.restart();
+        assertThat(daemon.connect("m").tools())
+                .as("so is the expanded definition")
+                .contains("second");
+    }
+
+    @Test
+    void aModernServersTtlHoldsWhileItRuns() {
+        Daemon daemon = sandbox.config(Map.of(
+                        "fresh",
+                        Servers.mock("--era", "modern"),
+                        "lasting",
+                        Servers.mock("--era", "modern", "--ttl-ms", 3_600_000, "--record", server)))
+                .serve();
+        McpClient fresh = daemon.connect("fresh", Transport.MODERN);
+        McpClient lasting = daemon.connect("lasting", Transport.MODERN);
+
+        Stream.of(fresh, lasting).forEach(client -> client.text("change", "name", "unannounced", "quiet", true));
+
+        Wait.untilAsserted(() -> assertThat(fresh.tools()).contains("unannounced"));
+        assertThat(lasting.tools()).doesNotContain("unannounced");
+        assertThat(server.messages("tools/list")).hasSize(1);
     }
 
     @Test

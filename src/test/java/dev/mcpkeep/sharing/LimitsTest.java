@@ -9,6 +9,7 @@ import dev.mcpkeep.testing.Pending;
 import dev.mcpkeep.testing.Processes;
 import dev.mcpkeep.testing.Sandbox;
 import dev.mcpkeep.testing.Servers;
+import dev.mcpkeep.testing.Transport;
 import dev.mcpkeep.testing.Wait;
 import java.nio.file.Path;
 import java.util.List;
@@ -26,15 +27,32 @@ class LimitsTest {
 
     @BeforeAll
     static void start() {
-        sandbox = new Sandbox().env("MCP_QUEUE_TIMEOUT_MS", "120000").env("MCP_IDLE_TIMEOUT_MS", "0");
+        sandbox = new Sandbox()
+                .env("MCP_QUEUE_TIMEOUT_MS", "120000")
+                .env("MCP_IDLE_TIMEOUT_MS", "0")
+                .env("MCP_MAX_CONCURRENT_SPAWNS", "1")
+                .env("MCP_SPAWN_GATE_WAIT_MS", "120000");
         daemon = sandbox.config(Map.of(
                         "narrow",
-                                shared("narrow")
-                                        .put("maxConcurrency", 1)
-                                        .put("maxQueue", 4)
-                                        .put("waitTimeoutMs", 120_000),
-                        "hasty", shared("hasty").put("timeoutMs", 3000),
-                        "capped", Servers.mock().put("maxSessions", 1)))
+                        shared("narrow")
+                                .put("maxConcurrency", 1)
+                                .put("maxQueue", 4)
+                                .put("waitTimeoutMs", 120_000),
+                        "hasty",
+                        shared("hasty").put("timeoutMs", 3000),
+                        "impatient",
+                        shared("impatient").put("maxConcurrency", 1).put("waitTimeoutMs", 50),
+                        "small",
+                        shared("small")
+                                .put("maxConcurrency", 1)
+                                .put("sharedMaxBufferBytes", 30_000)
+                                .put("waitTimeoutMs", 120_000),
+                        "first runner",
+                        Servers.mock("--wait-for", sandbox.path("installed")).put("sharedPackageCache", true),
+                        "second runner",
+                        Servers.mock().put("sharedPackageCache", true),
+                        "capped",
+                        Servers.mock().put("maxSessions", 1)))
                 .serve();
     }
 
@@ -82,6 +100,57 @@ class LimitsTest {
     }
 
     @Test
+    void aCallThatWaitsTooLongNeverRuns() {
+        McpClient client = daemon.connect("impatient");
+        client.call("hold");
+        client.await("notifications/progress");
+
+        assertThat(daemon.connect("impatient")
+                        .call("echo")
+                        .error()
+                        .get("message")
+                        .asText())
+                .contains("did not run", "waitTimeoutMs");
+        assertThat(sandbox.recording("impatient").calls("echo")).isEmpty();
+    }
+
+    @Test
+    void theQueueIsBoundedInBytes() {
+        McpClient client = daemon.connect("small");
+        client.call("wait", "file", sandbox.path("small gate"));
+        client.await("notifications/progress");
+        Pending fits = client.call("echo", "text", "x".repeat(20_000));
+        Wait.until(
+                "the first to wait",
+                () -> daemon.status("small").at("/calls/queued").asInt() == 1);
+
+        assertThat(client.call("echo", "text", "y".repeat(20_000))
+                        .error()
+                        .get("message")
+                        .asText())
+                .contains("sharedMaxBufferBytes");
+        sandbox.write(sandbox.path("small gate"), "");
+        assertThat(fits.text()).hasSize(20_000);
+    }
+
+    @Test
+    void packageRunnersStartOneAfterAnother() {
+        Pending first = daemon.client("first runner", Transport.MODERN).call("echo");
+        Wait.until(
+                "the first start",
+                () -> !daemon.status("first runner").get("pids").isEmpty());
+        Pending second = daemon.client("second runner", Transport.MODERN).call("echo");
+        Wait.until(
+                "the second call",
+                () -> daemon.status("second runner").get("sessions").asInt() == 1);
+
+        assertThat(daemon.status("second runner").at("/spawn/attempts").asInt(-1))
+                .isZero();
+        sandbox.write(sandbox.path("installed"), "");
+        assertThat(List.of(first.text(), second.text())).containsOnly("");
+    }
+
+    @Test
     void aTimeoutCancelsOneCallAndSparesTheProcess() {
         McpClient stuck = daemon.connect("hasty");
         McpClient busy = daemon.connect("hasty");
@@ -112,15 +181,38 @@ class LimitsTest {
     }
 
     @Test
-    void anIdleProcessStopsButNeverInMidCallAndTheSessionGoesOn() {
+    void clientsThatArriveTogetherCannotPassTheCap() {
+        try (Daemon full = new Sandbox()
+                .env("MCP_QUEUE_TIMEOUT_MS", "50")
+                .config(Map.of("m", Servers.mock().put("maxSessions", 2)))
+                .serve()) {
+            List<Pending> calls = IntStream.range(0, 6)
+                    .mapToObj(_ -> full.client("m", Transport.MODERN).call("pid"))
+                    .toList();
+
+            assertThat(calls)
+                    .filteredOn(call -> call.reply().has("error"))
+                    .hasSize(4)
+                    .allSatisfy(refused -> {
+                        assertThat(refused.response().status()).isEqualTo(503);
+                        assertThat(refused.error().get("message").asText()).contains("maxSessions");
+                    });
+            assertThat(full.status("m").at("/spawn/total").asInt()).isEqualTo(2);
+        }
+    }
+
+    @Test
+    void anIdleClientLosesProcessAndSlotButNeverInMidCallAndItsSessionGoesOn() {
         try (Daemon idle = new Sandbox()
                 .env("MCP_IDLE_TIMEOUT_MS", "300")
-                .config(Map.of("m", Servers.mock()))
+                .env("MCP_QUEUE_TIMEOUT_MS", "120000")
+                .config(Map.of("m", Servers.mock().put("maxSessions", 1)))
                 .serve()) {
             McpClient client = idle.connect("m");
             assertThat(client.text("sleep", "ms", 900)).isEqualTo("slept");
             long pid = client.pid();
 
+            assertThat(idle.connect("m").pid()).isNotEqualTo(pid);
             Processes.awaitGone(pid);
 
             assertThat(client.pid()).isNotEqualTo(pid);

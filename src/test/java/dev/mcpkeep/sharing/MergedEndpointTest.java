@@ -6,11 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.testing.Daemon;
+import dev.mcpkeep.testing.Jsons;
 import dev.mcpkeep.testing.McpClient;
+import dev.mcpkeep.testing.Pending;
 import dev.mcpkeep.testing.Sandbox;
 import dev.mcpkeep.testing.Servers;
 import dev.mcpkeep.testing.Transport;
 import dev.mcpkeep.testing.Wait;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -31,11 +34,21 @@ class MergedEndpointTest {
     static void start() {
         sandbox = new Sandbox();
         daemon = sandbox.config(Map.of(
-                        "old", mock("old", "--instructions", "Use the old ways.", "--page-size", 9),
-                        "new", mock("new", "--instructions", "Use the new ways.", "--era", "modern"),
-                        "long", mock("long", "--only=", "--tool", LONG_TOOL + 1, "--tool", LONG_TOOL + 2),
-                        "slow", mock("slow", "--wait-for", sandbox.path("ready")),
-                        "broken", mock("broken", "--fail-start", "no licence")))
+                        "old",
+                        mock("old", "--instructions", "Use the old ways.", "--page-size", 9),
+                        "new",
+                        mock("new", "--instructions", "Use the new ways.", "--era", "modern"),
+                        "long",
+                        mock("long", "--only=", "--tool", LONG_TOOL + 1, "--tool", LONG_TOOL + 2),
+                        "slow",
+                        mock("slow", "--wait-for", sandbox.path("ready")),
+                        "files",
+                        Servers.reference("filesystem", sandbox.folder("configured"))
+                                .put("sharing", "shared"),
+                        "project",
+                        mock("project").put("scope", "project"),
+                        "broken",
+                        mock("broken", "--fail-start", "no licence")))
                 .serve();
         // A server that was never seen may miss the first merged list on a loaded machine.
         for (String server : List.of("old", "new", "long")) {
@@ -60,11 +73,11 @@ class MergedEndpointTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"STREAMABLE", "MODERN"})
+    @EnumSource
     void namesAndRoutesEverythingByServer(Transport transport) {
         try (McpClient client = merged(transport, "old,new").open()) {
             assertThat(client.handshake().path("instructions").asText())
-                    .contains("Use the old ways.", "Use the new ways.");
+                    .contains("## old\n\nUse the old ways.", "## new\n\nUse the new ways.");
             assertThat(client.tools())
                     .isSorted()
                     .contains("old__echo", "old__touch", "new__echo")
@@ -104,7 +117,7 @@ class MergedEndpointTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"STREAMABLE", "MODERN"})
+    @EnumSource
     void carriesProgressQuestionsAndUpdates(Transport transport) {
         ObjectNode answer = object("action", "accept", "content", object("name", "Ada"));
         try (McpClient client = merged(transport, "old,new")
@@ -125,6 +138,47 @@ class MergedEndpointTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void carriesLogsAndCancellation(Transport transport) {
+        try (McpClient client = merged(transport, "old,new").open().logLevel("warning")) {
+            client.text("old__log", "level", "info", "text", "quiet");
+            client.text("old__log", "level", "error", "text", "loud");
+            assertThat(client.received("notifications/message"))
+                    .extracting(log -> log.at("/params/data").asText())
+                    .containsExactly("loud");
+
+            // On the other server, as a cancelled call makes log messages doubtful for a while.
+            int earlier = client.json("new__info").get("cancelled").asInt();
+            Pending call = client.call("new__wait", "file", sandbox.path("never"));
+            client.await("notifications/progress");
+            client.cancel(call);
+            Wait.until(
+                    "the cancellation",
+                    () -> client.json("new__info").get("cancelled").asInt() > earlier);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"STREAMABLE", "MODERN"})
+    void eachServerGetsTheClientsRootsAndProject(Transport transport) {
+        Path folder = sandbox.folder(transport.name());
+        try (McpClient client = merged(transport, "files,project")
+                .roots(folder)
+                .header("Mcpkeep-Project", folder.toString())
+                .open()) {
+            Wait.until(
+                    "both servers",
+                    () -> client.tools().containsAll(List.of("files__list_allowed_directories", "project__info")));
+
+            assertThat(client.json("project__info").get("cwd").asText()).isEqualTo(folder.toString());
+            Wait.untilAsserted(() -> assertThat(client.text("files__list_allowed_directories")
+                            .lines()
+                            .skip(1))
+                    .containsExactly(folder.toString()));
+        }
+    }
+
     @Test
     void shortensLongNamesStably() {
         McpClient client = merged(Transport.STREAMABLE, "long").open();
@@ -138,7 +192,8 @@ class MergedEndpointTest {
 
     @Test
     void aSlowOrBrokenServerDoesNotHoldTheListAndJoinsLater() {
-        McpClient client = daemon.connect("").listen();
+        McpClient client =
+                merged(Transport.STREAMABLE, "old,new,slow,broken").open().listen();
         assertThat(client.tools()).contains("old__echo", "new__echo").doesNotContain("slow__echo", "broken__echo");
         int earlier = client.received("notifications/tools/list_changed").size();
 
@@ -153,7 +208,7 @@ class MergedEndpointTest {
     }
 
     @Test
-    void aSessionOutlivesTheDaemon() {
+    void aSessionOutlivesTheDaemonAndFollowsTheConfig() {
         try (Daemon own = Daemon.serving(Map.of("a", Servers.mock(), "b", Servers.mock()))) {
             own.connect("a").tools();
             McpClient client =
@@ -165,6 +220,15 @@ class MergedEndpointTest {
 
             assertThat(client.text("a__echo", "text", "again")).isEqualTo("again");
             assertThat(client.tools()).allMatch(name -> name.startsWith("a__"));
+            assertThat(own.status("b").at("/spawn/total").asInt(-1)).isZero();
+
+            McpClient all = own.connect("").listen();
+            ObjectNode restricted = Servers.mock().set("tools", Jsons.json("{allow: ['echo']}"));
+            own.sandbox().config(Map.of("a", restricted, "c", Servers.mock("--only=pid")));
+
+            Wait.untilAsserted(() -> assertThat(all.tools()).containsExactly("a__echo", "c__pid"));
+            all.await("notifications/tools/list_changed");
+            assertThat(all.call("a__pid").error().get("code").asInt()).isEqualTo(-32602);
         }
     }
 }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.testing.Daemon;
+import dev.mcpkeep.testing.Jsons;
 import dev.mcpkeep.testing.McpClient;
 import dev.mcpkeep.testing.Processes;
 import dev.mcpkeep.testing.Recording;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -34,11 +36,16 @@ class PoliciesTest {
 
     @BeforeAll
     static void start() {
-        sandbox = new Sandbox();
+        sandbox = new Sandbox().env("MCP_POOL_ADVICE_MS", "1");
         Map<String, ObjectNode> servers = new HashMap<>(Map.of(
-                "isolated", Servers.mock(),
-                "pool", recorded("pool").put("sharing", "pool").put("minWarm", 2),
-                "eager", recorded("eager").put("sharing", "shared").put("lazy", false)));
+                "isolated",
+                Servers.mock(),
+                "advised",
+                Servers.mock(),
+                "pool",
+                recorded("pool").put("sharing", "pool").put("minWarm", 2),
+                "eager",
+                recorded("eager").put("sharing", "shared").put("lazy", false)));
         for (String policy : POLICIES) {
             servers.put(
                     "project-" + policy,
@@ -89,6 +96,21 @@ class PoliciesTest {
 
     private static int warm() {
         return daemon.status("pool").get("warm").asInt();
+    }
+
+    @Test
+    void coldStartsAreCountedAndAPoolIsAdvisedButNotMade() {
+        IntStream.range(0, 3).forEach(_ -> daemon.connect("advised").pid());
+
+        JsonNode status = daemon.status("advised");
+        assertThat(Stream.of("attempts", "total", "sessionStarts", "samples")
+                        .map(count -> status.get("spawn").get(count).asInt()))
+                .containsOnly(3);
+        assertThat(status.at("/spawn/p50Ms").asLong())
+                .isBetween(1L, status.at("/spawn/maxMs").asLong());
+        assertThat(status.at("/advice/suggest")).isEqualTo(Jsons.json("{sharing: 'pool', minWarm: 3}"));
+        assertThat(status.get("sharing").asText()).isEqualTo("isolated");
+        assertThat(status.get("pids")).hasSize(3);
     }
 
     @Test

@@ -40,6 +40,7 @@ class SharedProcessTest {
                 .forEach(name -> servers.put(name, shared(name, "legacy")));
         servers.put("crowd-modern", shared("crowd-modern", "modern"));
         servers.put("pages", Servers.mock("--page-size", 7).put("sharing", "shared"));
+        servers.put("everything", Servers.reference("everything").put("sharing", "shared"));
         servers.put("brief", shared("brief", "legacy").put("sharedLingerMs", 100));
         daemon = sandbox.config(servers).serve();
     }
@@ -186,6 +187,34 @@ class SharedProcessTest {
             assertThat(Jsons.parse(calls.get(n).text()).at("/content/name").asText())
                     .isEqualTo(n + " answers question " + n);
         }
+    }
+
+    @Test
+    void aTaskIsSeenOnlyByTheClientThatMadeIt() {
+        McpClient owner = daemon.connect("everything");
+        McpClient other = daemon.connect("everything", Transport.SSE);
+
+        String task = owner.request(
+                        "tools/call",
+                        "name",
+                        "simulate-research-query",
+                        "arguments",
+                        object("topic", "owls"),
+                        "task",
+                        object("ttl", 600_000))
+                .result()
+                .at("/task/taskId")
+                .asText();
+
+        assertThat(Jsons.each(owner.request("tasks/list").result().get("tasks"), "taskId"))
+                .containsExactly(task);
+        assertThat(other.request("tasks/list").result().get("tasks")).isEmpty();
+        for (String method : List.of("tasks/get", "tasks/result", "tasks/cancel")) {
+            assertThat(other.request(method, "taskId", task).error().get("code").asInt())
+                    .isEqualTo(-32602);
+        }
+        assertThat(owner.request("tasks/result", "taskId", task).text()).contains("owls");
+        assertThat(other.received().toString()).doesNotContain(task);
     }
 
     @ParameterizedTest

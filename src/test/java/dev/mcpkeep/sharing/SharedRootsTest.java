@@ -55,6 +55,9 @@ class SharedRootsTest {
         assertThat(daemon.status("files").get("pids"))
                 .as("a process for each set of roots")
                 .hasSize(3);
+        assertThat(daemon.status("files").get("clientDetails").findValuesAsText("note"))
+                .filteredOn(note -> note.contains("its roots differ"))
+                .hasSize(3);
 
         daemon.restart();
         assertConfinedTo(modernWithNone, configured);

@@ -8,6 +8,7 @@ import dev.mcpkeep.testing.Daemon;
 import dev.mcpkeep.testing.Jsons;
 import dev.mcpkeep.testing.McpClient;
 import dev.mcpkeep.testing.Recording;
+import dev.mcpkeep.testing.Response;
 import dev.mcpkeep.testing.Sandbox;
 import dev.mcpkeep.testing.Servers;
 import dev.mcpkeep.testing.Transport;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** {@code tools} and {@code maxOutputBytes} hold on a server's own endpoint and on the merged one. */
 class ToolRestrictionsTest {
@@ -59,6 +61,25 @@ class ToolRestrictionsTest {
         for (String hidden : List.of("tool_195", "crash")) {
             assertThat(client.call(prefix + hidden).error().get("code").asInt()).isEqualTo(-32602);
             assertThat(server.calls(hidden)).isEmpty();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "'method':'tools/call','params':{'name':'p\\u0069d'}",
+                "'method':'tools\\/call','params':{'n\\u0061me':'pid'}",
+                "'method':'tools/call','params':{'name':'echo','name':'pid'}",
+                "'method':'tools/call','params':{'name':'echo'},'params':{'name':'pid'}",
+                "'method':'mock/echo','method':'tools/call','params':{'name':'pid'}"
+            })
+    void aHiddenToolIsRefusedHoweverTheRequestIsSpelled(String members) {
+        try (McpClient client = daemon.connect("m")) {
+            Response response = client.post(("{'jsonrpc':'2.0','id':1," + members + "}").replace('\'', '"'));
+            response.body();
+
+            assertThat(response.messages()).singleElement().matches(reply -> reply.has("error"));
+            assertThat(server.calls("pid")).isEmpty();
         }
     }
 

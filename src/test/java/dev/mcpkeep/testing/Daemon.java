@@ -145,7 +145,8 @@ public final class Daemon implements AutoCloseable {
     public McpClient client(String server, Transport transport) {
         String base =
                 server.isEmpty() ? "" : "/" + URLEncoder.encode(server, UTF_8).replace("+", "%20");
-        return new McpClient(uri(base + (transport == Transport.SSE ? "/sse" : "/mcp")), transport)
+        String classic = server.isEmpty() ? "/mcp/sse" : "/sse";
+        return new McpClient(uri(base + (transport == Transport.SSE ? classic : "/mcp")), transport)
                 .header("Authorization", "Bearer " + token());
     }
 

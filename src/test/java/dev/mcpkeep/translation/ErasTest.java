@@ -11,9 +11,11 @@ import dev.mcpkeep.testing.Daemon;
 import dev.mcpkeep.testing.Jsons;
 import dev.mcpkeep.testing.McpClient;
 import dev.mcpkeep.testing.Pending;
+import dev.mcpkeep.testing.Processes;
 import dev.mcpkeep.testing.Sandbox;
 import dev.mcpkeep.testing.Servers;
 import dev.mcpkeep.testing.Transport;
+import dev.mcpkeep.testing.Wait;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,11 +35,18 @@ class ErasTest {
     static void start() {
         sandbox = new Sandbox();
         Map<String, ObjectNode> servers = new HashMap<>(Map.of(
-                "both", Servers.mock("--era", "both").put("sharing", "shared"),
-                "isolated", Servers.mock("--era", "modern"),
-                "forced-legacy", Servers.mock("--era", "both").put("protocol", "legacy"),
-                "forced-modern", Servers.mock("--era", "both").put("protocol", "modern"),
-                "broken", Servers.mock("--fail-start", "no licence")));
+                "both",
+                Servers.mock("--era", "both").put("sharing", "shared"),
+                "isolated",
+                Servers.mock("--era", "modern"),
+                "replaced",
+                Servers.mock("--era", "modern").put("sharing", "shared").put("probationMs", 0),
+                "forced-legacy",
+                Servers.mock("--era", "both").put("protocol", "legacy"),
+                "forced-modern",
+                Servers.mock("--era", "both").put("protocol", "modern"),
+                "broken",
+                Servers.mock("--fail-start", "no licence")));
         for (String reaction : List.of("exit", "silent", "invalid")) {
             servers.put(reaction, Servers.mock("--on-discover", reaction, "--record", sandbox.recording(reaction)));
         }
@@ -123,6 +132,21 @@ class ErasTest {
                         .flatMap(reply -> reply.at("/result/inputRequests").propertyStream())
                         .map(Map.Entry::getKey))
                 .containsExactly("a", "b");
+    }
+
+    @Test
+    void aRetryReturnsToTheProcessThatIssuedItsState() {
+        McpClient client = daemon.client("replaced", Transport.MODERN).capability("elicitation", object());
+        long issuer = client.pid();
+        JsonNode state = client.call("elicit").result().get("requestState");
+
+        daemon.admin("/admin/recycle/replaced", "");
+        Wait.until("the new process", () -> client.pid() != issuer);
+
+        Pending retry = client.request(
+                "tools/call", "name", "elicit", "requestState", state, "inputResponses", object("q0", Asked.ACCEPTED));
+        assertThat(Jsons.parse(retry.text())).isEqualTo(Asked.ACCEPTED);
+        Processes.awaitGone(issuer);
     }
 
     @Test
