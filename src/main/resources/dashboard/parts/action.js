@@ -28,7 +28,7 @@ export function Notices() {
 }
 
 /** It keeps the focus while `run` is under way, which a disabled button would lose. */
-export function Action({ run, done, children, ...props }) {
+export function Action({ run, done, failed, children, ...props }) {
   const [busy, setBusy] = useState(false);
   async function onClick() {
     if (busy) return;
@@ -38,7 +38,7 @@ export function Action({ run, done, children, ...props }) {
       if (done) announce('ok', done);
       else notice.set(null);
     } catch (error) {
-      announce('bad', error.message);
+      announce('bad', failed ? `${failed}: ${error.message}` : error.message);
     }
     setBusy(false);
   }

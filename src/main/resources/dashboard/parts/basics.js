@@ -13,7 +13,7 @@ export const Card = ({ title, aside, children, ...props }) =>
 export const Empty = ({ title, children }) => h('div.empty', h('strong', title), children && h('p', children));
 
 export const Stat = ({ label, value, tone, children }) =>
-  h('div.stat', h('dt', label), h('dd.value', { class: tone }, value), h('dd.hint', children ?? '\u00a0'));
+  h('div.stat', h('dt', label), h('dd.value', { class: tone }, value), h('dd.hint', { title: typeof children === 'string' ? children : undefined }, children ?? '\u00a0'));
 
 export const Banner = ({ tone, title, actions, children }) =>
   h(
@@ -53,11 +53,19 @@ export const Facts = ({ rows }) =>
 
 const LONGEST_SHOWN = 100_000;
 
+const LONGEST_COLORED = 20_000;
+const JSON_TOKEN = /("(?:[^"\\]|\\.)*":?|-?\d[\d.e+-]*|true|false|null)/;
+
+const kindOf = (token) => (token.endsWith(':') ? 'json-key' : token.startsWith('"') ? 'json-string' : 'json-literal');
+
+const colored = (json) => json.split(JSON_TOKEN).map((piece, index) => (index % 2 ? h('span', { class: kindOf(piece) }, piece) : piece));
+
 /** Text as it came, or a value as JSON. A browser stalls on megabytes, so the rest is counted. */
 export function Code({ value }) {
   const text = typeof value === 'string' ? value : JSON.stringify(value, null, 2);
   const rest = text.length - LONGEST_SHOWN;
-  return h('pre.code', { tabIndex: 0 }, text.slice(0, LONGEST_SHOWN), rest > 0 && h('em', `\n… and ${rest} more characters`));
+  const shown = text !== value && text.length <= LONGEST_COLORED ? colored(text) : text.slice(0, LONGEST_SHOWN);
+  return h('pre.code', { tabIndex: 0 }, shown, rest > 0 && h('em', `\n… and ${rest} more characters`));
 }
 
 export const orNone = (value) => value || h('span.faint', NONE);

@@ -9,7 +9,24 @@ import { Card } from './basics.js';
 const HEIGHT = 150;
 const minute = (seconds) => new Date(seconds * 1000).toLocaleTimeString('en-GB', { timeStyle: 'short' });
 
-function options({ lines, format, filled }, width, onHover) {
+const fromZero = { range: (_plot, _min, max) => [0, max ? max * 1.1 : 1] };
+
+/** One cold start takes a thousand times as long as a call, and would flatten a linear scale. */
+const byPowersOfTen = {
+  distr: 3,
+  range: (_plot, min, max) => (max ? [10 ** Math.floor(Math.log10(min)), 10 ** (Math.floor(Math.log10(max)) + 1)] : [1, 1000]),
+};
+
+function powersOfTen(_plot, _axis, min, max) {
+  const [low, high] = [min, max].map((bound) => Math.round(Math.log10(bound)));
+  const step = Math.ceil((high - low) / 5);
+  return Array.from({ length: Math.floor((high - low) / step) + 1 }, (_, at) => 10 ** (low + at * step));
+}
+
+/** A value between two gaps has no line to show it. */
+const lonePoints = ({ data }, line) => data[line].flatMap((value, at, all) => (value != null && all[at - 1] == null && all[at + 1] == null ? at : []));
+
+function options({ lines, format, filled, logarithmic }, width, onHover) {
   const axis = { stroke: color('muted'), font: '11px system-ui, sans-serif', ticks: { show: false } };
   return {
     width,
@@ -17,10 +34,17 @@ function options({ lines, format, filled }, width, onHover) {
     padding: [10, 16, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { size: 6 } },
-    scales: { y: { range: (_plot, _min, max) => [0, max ? max * 1.1 : 1] } },
+    scales: { y: logarithmic ? byPowersOfTen : fromZero },
     axes: [
       { ...axis, size: 28, space: 70, grid: { show: false }, values: (_, ticks) => ticks.map(minute) },
-      { ...axis, size: 58, space: 32, grid: { stroke: color('line'), width: 1 }, values: (_, ticks) => ticks.map(format) },
+      {
+        ...axis,
+        ...(logarithmic && { splits: powersOfTen, filter: (_, ticks) => ticks }),
+        size: logarithmic ? 62 : 44,
+        space: 26,
+        grid: { stroke: color('line'), width: 1 },
+        values: (_, ticks) => ticks.map(format),
+      },
     ],
     series: [
       {},
@@ -28,7 +52,7 @@ function options({ lines, format, filled }, width, onHover) {
         stroke: color(tone),
         fill: filled ? color(tone, 0.14) : undefined,
         width: 1.5,
-        points: { show: !filled, size: 3, width: 0, fill: color(tone) },
+        points: { show: false, filter: lonePoints, size: 4, width: 0, fill: color(tone) },
       })),
     ],
     hooks: { setCursor: [onHover] },
@@ -75,6 +99,7 @@ export function Charts({ server }) {
   const times = calls.map((_, step) => (from + step * stepMs) / 1000);
   // The last step is not over, and would look like a drop.
   const rate = (counts) => counts.map((count, step) => (step < counts.length - 1 ? (count * 1000) / stepMs : null));
+  const positive = (values) => values.map((value) => (value == null ? null : Math.max(value, 0.01)));
   const hasCalls = sum(calls, Number) > 0;
   return h(
     'div.charts',
@@ -89,9 +114,10 @@ export function Charts({ server }) {
     h(Chart, {
       title: 'Latency',
       hasCalls,
+      logarithmic: true,
       format: millis,
-      lines: [{ label: 'median', tone: 'info' }, { label: 'p95', tone: 'warn' }],
-      data: [times, p50Ms, p95Ms],
+      lines: [{ label: 'median', tone: 'info' }, { label: 'p95', tone: 'amber' }],
+      data: [times, positive(p50Ms), positive(p95Ms)],
     }),
   );
 }

@@ -3,10 +3,12 @@ import { stream } from '../lib/api.js';
 import { h, useEffect, useLayoutEffect, useRef, useState } from '../lib/dom.js';
 import { matches, moment } from '../lib/format.js';
 import { repeat } from '../lib/repeat.js';
+import { href } from '../lib/route.js';
 import { Card, Empty, Filter } from './basics.js';
 
 const KEPT = 1000;
 const REDRAW_MS = 100;
+const TROUBLE = /^(could not|cannot|exited code|(\w*error|fatal|panic|traceback)\b)/i;
 const RECORD = /^\[mcp-bridge\] (\S+) (?:\[([^\n]*?)\] )?([^]*)$/;
 
 function useRecords(server) {
@@ -40,7 +42,13 @@ export function Log({ server }) {
   });
   const onScroll = ({ target }) => (isAtEnd.current = target.scrollHeight - target.scrollTop - target.clientHeight < 24);
   const line = ({ key, time, source, text }) =>
-    h('div.record', { key }, h('time', { title: time }, time && moment(time)), !server && h('span.source', source ?? 'mcpkeep'), h('span.text', text));
+    h(
+      'div.record',
+      { key, class: TROUBLE.test(text) && 'trouble' },
+      h('time', { title: time }, time && moment(time)),
+      !server && (source ? h('a.source', { href: href('servers', source, 'log'), tabIndex: -1 }, source) : h('span.source.muted', 'mcpkeep')),
+      h('span.text', text),
+    );
   return h(
     Card,
     h('div.toolbar', h(Filter, { label: 'Filter the log', value: filter, onChange: setFilter })),

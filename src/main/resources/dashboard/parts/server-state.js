@@ -9,13 +9,17 @@ import { Prose, Status } from './basics.js';
 
 const TONES = { running: 'ok', starting: 'info' };
 
+/** The tone, and the word for it. */
+export function standing({ state, problem, health, credential }) {
+  if (!problem) return [TONES[state] ?? 'idle', state === 'stopped' ? 'idle' : words(state)];
+  if (credential?.state === 'signed-out') return ['warn', 'signed out'];
+  if (state === 'unusable') return ['bad', state];
+  return health.state === 'failing' || state === 'backing-off' ? ['bad', 'failing'] : ['warn', 'on old version'];
+}
+
 export function ServerState({ server }) {
-  const { state, problem, health, credential } = server;
-  if (!problem) return h(Status, { tone: TONES[state] ?? 'idle' }, state === 'stopped' ? 'idle' : words(state));
-  if (credential?.state === 'signed-out') return h(Status, { tone: 'warn' }, 'signed out');
-  if (state === 'unusable') return h(Status, { tone: 'bad' }, state);
-  const isFailing = health.state === 'failing' || state === 'backing-off';
-  return h(Status, { tone: isFailing ? 'bad' : 'warn' }, isFailing ? 'failing' : 'on old version');
+  const [tone, word] = standing(server);
+  return h(Status, { tone }, word);
 }
 
 export const ServerLink = ({ name, tab = '' }) => h('a.name', { href: href('servers', name, tab), 'data-row': true }, name);
@@ -51,7 +55,7 @@ export function Problem({ server, named }) {
   const streak = health.consecutiveFailures > 1 ? `${health.consecutiveFailures} failures in a row, the last ` : '';
   return h(
     'section.problem',
-    { class: health.state !== 'failing' && state !== 'unusable' && 'mild' },
+    { class: standing(server)[0] },
     named &&
       h(
         'header',

@@ -7,10 +7,15 @@ function activate(event) {
   }
 }
 
-/** A column is `{title, cell, class}`. The class `num` aligns it right; `wide` hides it in a narrow window. */
-export const Table = ({ columns, rows, keyOf, isSelected }) =>
-  h(
+/**
+ * A column is `{title, cell, class, onlyIf}`. The class `num` aligns it right; `wide` hides it in a narrow window.
+ * With `onlyIf`, it is drawn only if that holds of some row.
+ */
+export function Table({ columns: all, rows, keyOf, isSelected, ...props }) {
+  const columns = all.filter(({ onlyIf }) => !onlyIf || rows.some(onlyIf));
+  return h(
     'div.scroller',
+    props,
     h(
       'table',
       h('thead', h('tr', columns.map((column) => h('th', { class: column.class, scope: 'col' }, column.title)))),
@@ -26,3 +31,4 @@ export const Table = ({ columns, rows, keyOf, isSelected }) =>
       ),
     ),
   );
+}

@@ -7,24 +7,29 @@ import { Table } from '../parts/table.js';
 
 const PHASE_TONES = { ready: 'ok', starting: 'info', candidate: 'info', draining: 'warn' };
 
+const PID = { title: 'PID', class: 'mono', onlyIf: ({ pid }) => pid, cell: ({ pid }) => orNone(pid) };
+const PROJECT = { title: 'Project', class: 'wide clip', onlyIf: ({ project }) => project, cell: ({ project }) => orNone(project) };
+
+const noteOf = ({ note, anonymous }) => note ?? (anonymous && 'No session: its windows look alike.');
+
 const UPSTREAMS = [
-  { title: 'PID', class: 'mono', cell: ({ pid }) => orNone(pid) },
+  PID,
   { title: 'Phase', cell: ({ phase }) => h(Badge, { tone: PHASE_TONES[phase] }, phase) },
   { title: 'Protocol', class: 'wide', cell: ({ revision }) => orNone(revision) },
-  { title: 'Project', class: 'wide clip', cell: ({ project }) => orNone(project) },
+  PROJECT,
   { title: 'Generation', class: 'num wide', cell: ({ generation }) => generation },
   { title: 'Clients', class: 'num', cell: ({ clients }) => clients },
   { title: 'Running', class: 'num wide', cell: ({ running }) => running },
-  { title: 'Memory', class: 'num', cell: ({ usage }) => bytes(usage?.memoryBytes) },
-  { title: 'CPU time', class: 'num wide', cell: ({ usage }) => millis(usage?.cpuMs) },
+  { title: 'Memory', class: 'num', onlyIf: ({ usage }) => usage, cell: ({ usage }) => bytes(usage?.memoryBytes) },
+  { title: 'CPU time', class: 'num wide', onlyIf: ({ usage }) => usage, cell: ({ usage }) => millis(usage?.cpuMs) },
 ];
 
 const CLIENTS = [
   { title: 'Name', class: 'clip', cell: ({ name }) => name },
   { title: 'Protocol', class: 'wide', cell: ({ revision }) => revision },
-  { title: 'Project', class: 'wide clip', cell: ({ project }) => orNone(project) },
-  { title: 'PID', class: 'mono', cell: ({ pid }) => orNone(pid) },
-  { title: 'Note', class: 'wrap muted', cell: ({ note, anonymous }) => orNone(note ?? (anonymous && 'No session: its windows look alike.')) },
+  PROJECT,
+  PID,
+  { title: 'Note', class: 'wrap muted', onlyIf: noteOf, cell: (client) => orNone(noteOf(client)) },
   { title: 'Running', class: 'num wide', cell: ({ calls }) => calls },
 ];
 

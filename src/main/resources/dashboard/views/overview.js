@@ -3,12 +3,16 @@ import { h, useState } from '../lib/dom.js';
 import { NONE, ago, bytes, count, matches, millis, plural, span, sum } from '../lib/format.js';
 import { Badge, Card, Empty, Filter, Stat, orNone } from '../parts/basics.js';
 import { Charts, Sparkline } from '../parts/charts.js';
-import { Problem, ServerLink, ServerState } from '../parts/server-state.js';
+import { Problem, ServerLink, ServerState, standing } from '../parts/server-state.js';
 import { Table } from '../parts/table.js';
+
+const STAGES = { preparing: 'replacing', trial: 'on trial', probation: 'on probation' };
+
+const rollingOut = ({ rollout: { stage } }) => STAGES[stage] && h('span.wide.stage', h(Badge, { tone: 'info' }, STAGES[stage]));
 
 const COLUMNS = [
   { title: 'Server', cell: ({ name }) => h(ServerLink, { name }) },
-  { title: 'State', cell: (server) => h('span', { title: server.reason }, h(ServerState, { server })) },
+  { title: 'State', cell: (server) => h('span', { title: server.reason }, h(ServerState, { server }), rollingOut(server)) },
   { title: 'Mode', class: 'wide', cell: ({ type, sharing }) => [h(Badge, sharing), type !== 'stdio' && h(Badge, type)] },
   { title: 'Clients', class: 'num', cell: ({ sessions, clients }) => h('span', { title: clients.join(', ') }, orNone(sessions)) },
   { title: 'Processes', class: 'num wide', cell: ({ usage }) => orNone(usage?.processes) },
@@ -19,7 +23,31 @@ const COLUMNS = [
   { title: 'Last used', class: 'num wide muted', cell: ({ lastActivitySec }) => ago(lastActivitySec) },
 ];
 
-const rank = (server) => (server.problem ? 0 : server.disabled ? 2 : 1);
+const rank = (server) => ({ bad: 0, warn: 1 })[standing(server)[0]] ?? (server.disabled ? 3 : 2);
+
+const PROBLEMS_SHOWN = 3;
+
+/** A lost network fails every remote server at once, and the rest of the page must stay within reach. */
+function Problems({ servers }) {
+  const [all, setAll] = useState(false);
+  const more = servers.length - PROBLEMS_SHOWN;
+  return [
+    (all ? servers : servers.slice(0, PROBLEMS_SHOWN)).map((server) => h(Problem, { key: server.name, server, named: true })),
+    more > 0 &&
+      h('button.plain', { 'aria-expanded': all, onClick: () => setAll(!all) }, all ? 'Show fewer' : `Show ${plural(more, 'more problem')}`),
+  ];
+}
+
+const Welcome = () =>
+  h(
+    Card,
+    { class: 'welcome' },
+    h('h1', 'No servers yet'),
+    h('p.muted', 'Take over those of your editors:'),
+    h('pre.code', 'mcpkeep init'),
+    h('p.muted', 'Or add one:'),
+    h('pre.code', 'mcpkeep add memory -- npx -y @modelcontextprotocol/server-memory'),
+  );
 
 function Totals({ servers, usage }) {
   const running = servers.filter(({ state }) => state === 'running').length;
@@ -43,19 +71,17 @@ function Totals({ servers, usage }) {
 export function Overview({ status }) {
   const [filter, setFilter] = useState('');
   const servers = status.servers.toSorted((one, other) => rank(one) - rank(other) || one.name.localeCompare(other.name));
-  const rows = servers.filter(({ name, state, sharing, clients }) => matches(filter, name, state, sharing, ...clients));
-  const nothing = servers.length
-    ? h(Empty, { title: 'No server matches' })
-    : h(Empty, { title: 'No servers yet' }, h('code', 'mcpkeep init'), ' takes over those of your editors, and ', h('code', 'mcpkeep add'), ' adds one.');
+  const rows = servers.filter((server) => matches(filter, server.name, standing(server)[1], server.sharing, ...server.clients));
+  if (servers.length === 0) return h(Welcome);
   return [
     h('h1.unseen', 'Overview'),
-    servers.filter(({ problem }) => problem).map((server) => h(Problem, { key: server.name, server, named: true })),
+    h(Problems, { servers: servers.filter(({ problem }) => problem) }),
     h(Totals, { servers, usage: status.usage }),
     h(Charts),
     h(
       Card,
       { title: 'Servers', aside: h(Filter, { label: 'Filter servers', value: filter, onChange: setFilter }) },
-      rows.length ? h(Table, { columns: COLUMNS, rows, keyOf: ({ name }) => name }) : nothing,
+      rows.length ? h(Table, { columns: COLUMNS, rows, keyOf: ({ name }) => name }) : h(Empty, { title: 'No server matches' }),
     ),
     h('footer', `mcpkeep ${status.version} · port ${status.port} · pid ${status.pid} · up ${span(status.uptimeSec)}`),
   ];

@@ -14,12 +14,16 @@ function cost({ processBytes }, spares) {
   return processBytes ? `${idle}, about ${bytes(processBytes * spares)}` : idle;
 }
 
-const Advice = ({ server, stage }) => {
+const Advice = ({ server, wanted, stage }) => {
   const { minWarm } = server.advice.suggest;
   return h(
     'div.advice',
-    h('div', h('p', h('strong', server.name), ' ', h('span.muted', server.advice.reason)), h('p', `Cost: ${cost(server, minWarm)}.`)),
-    h(Action, { class: 'primary', run: () => stage(server, { mode: 'pool', minWarm }) }, `Keep ${minWarm} warm`),
+    h(
+      'div',
+      h('p', h('strong', server.name), ` makes each new client wait about ${millis(server.spawn.p50Ms)}.`),
+      h('p.muted', `A pool has a process ready, at the cost of ${cost(server, minWarm)}.`),
+    ),
+    h(Action, { class: 'primary', disabled: wanted.mode !== 'isolated', run: () => stage(server, { mode: 'pool', minWarm }) }, `Keep ${minWarm} warm`),
   );
 };
 
@@ -40,7 +44,7 @@ function Modes({ server, wanted, stage }) {
 }
 
 function Spares({ server, wanted, most, stage }) {
-  if (wanted.mode !== 'pool') return orNone(null);
+  if (wanted.mode !== 'pool') return h('span.wide', orNone(null));
   const target = wanted.minWarm ?? server.minWarm;
   const step = (by, label, sign) =>
     h(Action, { 'aria-label': label, disabled: target + by < 1 || target + by > most, run: () => stage(server, { mode: 'pool', minWarm: target + by }) }, sign);
@@ -52,27 +56,28 @@ export function Prewarming({ status: { servers, prewarm } }) {
   const wanted = (server) => staged.find(({ name }) => name === server.name) ?? { mode: server.sharing };
   const stage = (server, choice) => savePooling(server.name, { ...choice, revision: prewarm.revision });
   const rows = servers.filter(({ prewarming }) => prewarming.eligible);
-  const advised = rows.filter((server) => server.advice && wanted(server).mode === 'isolated');
+  const advised = rows.filter(({ advice }) => advice);
   const figure = (title, of, more = '') => ({ title, class: `num ${more}`, cell: ({ spawn }) => orNone(of(spawn)) });
   const columns = [
     { title: 'Server', cell: ({ name }) => h(ServerLink, { name }) },
     { title: 'Mode', cell: (server) => h(Modes, { server, wanted: wanted(server), stage }) },
-    { title: 'Warm / target', cell: (server) => h(Spares, { server, wanted: wanted(server), most: prewarm.maxWarm, stage }) },
+    { title: 'Warm / target', class: 'spares', cell: (server) => h(Spares, { server, wanted: wanted(server), most: prewarm.maxWarm, stage }) },
     figure('Starts', ({ total }) => total && count(total), 'wide'),
     figure('Taken warm', ({ warmAdoptions }) => warmAdoptions && count(warmAdoptions), 'wide'),
-    figure('Cold p50', ({ samples, p50Ms }) => samples && millis(p50Ms)),
+    figure('Cold p50', ({ samples, p50Ms }) => samples && millis(p50Ms), 'cold'),
     figure('Cold p95', ({ samples, p95Ms }) => samples && millis(p95Ms), 'wide'),
     { title: 'Per process', class: 'num wide', cell: ({ processBytes }) => orNone(processBytes && bytes(processBytes)) },
   ];
   return [
     h(Heading, { title: 'Pre-warming' }, 'Isolated gives each client a process of its own. A pool starts those ahead of time. Shared gives all clients one.'),
-    h(Batches, { prewarm }),
-    advised.length > 0 && h(Card, { title: 'Advice' }, advised.map((server) => h(Advice, { key: server.name, server, stage }))),
+    advised.length > 0 && h(Card, { title: 'Advice' }, advised.map((server) => h(Advice, { key: server.name, server, wanted: wanted(server), stage }))),
     h(
       Card,
       rows.length
-        ? h(Table, { columns, rows, keyOf: ({ name }) => name })
+        ? h(Table, { class: 'modes', columns, rows, keyOf: ({ name }) => name })
         : h(Empty, { title: 'Nothing to pre-warm' }, 'Only servers that run as a process here have a cold start.'),
     ),
+    // Below the controls, which must not move between two clicks.
+    h('div.batches', h(Batches, { prewarm })),
   ];
 }

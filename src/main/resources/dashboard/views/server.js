@@ -21,21 +21,21 @@ function Actions({ server }) {
   return [
     h(SignIn, { server }),
     h(Restart, { server }),
-    h(Command, { server, verb: 'rollback', done: 'is going back to its previous generation' }, 'Roll back'),
+    h(Command, { server, verb: 'rollback', done: 'is going back to its previous generation', failed: 'Cannot roll back' }, 'Roll back'),
     h(Command, { server, verb: 'disable', done: 'is disabled', class: 'danger' }, 'Disable'),
   ];
 }
 
-function Figures({ server: { sessions, dormantSessions, calls, latency, usage, generation, rollout } }) {
+function Figures({ server: { sessions, clients, dormantSessions, calls, latency, usage, generation, rollout } }) {
   const cpu = usage?.cpuPercent == null ? '' : `, ${usage.cpuPercent}% CPU`;
   return h(
     'dl.stats',
-    h(Stat, { label: 'Clients', value: count(sessions) }, `${dormantSessions} more can resume`),
+    h(Stat, { label: 'Clients', value: count(sessions) }, clients.join(', ') || (dormantSessions ? `${dormantSessions} can resume` : 'none connected')),
     h(Stat, { label: 'Calls', value: count(calls.total) }, `${calls.running} running, ${calls.queued} queued`),
     h(Stat, { label: 'Errors', value: count(calls.errors), tone: calls.errors > 0 && 'bad' }, `${count(calls.refused)} refused`),
     h(Stat, { label: 'Median latency', value: millis(latency?.p50Ms) }, latency ? `p95 ${millis(latency.p95Ms)}` : 'no calls yet'),
     h(Stat, { label: 'Memory', value: usage ? bytes(usage.memoryBytes) : NONE }, usage ? plural(usage.processes, 'process', 'processes') + cpu : 'no process'),
-    h(Stat, { label: 'Generation', value: generation }, rollout.stage, rollout.version && `, ${rollout.version}`),
+    h(Stat, { label: 'Generation', value: generation }, rollout.version && `${rollout.version}, `, rollout.stage === 'failed' ? 'its successor failed' : rollout.stage),
   );
 }
 

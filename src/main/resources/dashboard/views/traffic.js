@@ -11,6 +11,7 @@ import { CallDetail, Outcome } from './call-detail.js';
 
 const KEPT = 500;
 const DRAWN = 150;
+const AIMING_MS = 1500;
 
 const KINDS = new Map([
   ['All requests', () => true],
@@ -19,7 +20,7 @@ const KINDS = new Map([
 ]);
 
 /** Newest first. Ids start again with each run of the daemon, and so does the list. */
-function useCalls(instanceId, paused) {
+function useCalls(instanceId, paused, pointedAt) {
   const [calls, setCalls] = useState(null);
   const seen = useRef({});
   useEffect(() => {
@@ -29,7 +30,8 @@ function useCalls(instanceId, paused) {
       const answer = await get(`/api/traffic?after=${list.lastId}`, signal);
       if (answer.calls.length > 0) list.calls = [...answer.calls.reverse(), ...list.calls].slice(0, KEPT);
       list.lastId = answer.lastId;
-      setCalls(list.calls);
+      // Rows hold still while somebody aims at one.
+      if (performance.now() - pointedAt.current > AIMING_MS) setCalls(list.calls);
     }
     return paused ? undefined : repeat(fetchNew, 1000);
   }, [instanceId, paused]);
@@ -58,7 +60,8 @@ export function Traffic({ status: { instanceId, capture, servers } }) {
   const [paused, setPaused] = useState(false);
   const [opened, setOpened] = useState(null);
   useEffect(() => setOpened(null), [instanceId]);
-  const calls = useCalls(instanceId, paused);
+  const pointedAt = useRef(-Infinity);
+  const calls = useCalls(instanceId, paused, pointedAt);
   const rows = (calls ?? [])
     .filter(KINDS.get(kind))
     .filter((call) => (!server || call.server === server) && matches(filter, call.client, call.server, call.method, call.tool, call.outcome));
@@ -91,7 +94,13 @@ export function Traffic({ status: { instanceId, capture, servers } }) {
           h('button', { 'aria-pressed': paused, onClick: () => setPaused(!paused) }, paused ? 'Resume' : 'Pause'),
         ),
         rows.length
-          ? h(Table, { columns: columns(setOpened), rows: rows.slice(0, DRAWN), keyOf: ({ id }) => id, isSelected: ({ id }) => id === opened?.id })
+          ? h(Table, {
+              columns: columns(setOpened),
+              rows: rows.slice(0, DRAWN),
+              keyOf: ({ id }) => id,
+              isSelected: ({ id }) => id === opened?.id,
+              onPointerMove: () => (pointedAt.current = performance.now()),
+            })
           : nothing,
         rows.length > DRAWN && h('p.more', `A filter reaches ${plural(rows.length - DRAWN, 'older request')}.`),
       ),

@@ -15,11 +15,22 @@ public record Problem(String cause, String remedy) {
         }
     }
 
+    private static final String EXIT = "^(exited|killed|ended)\\b";
+
     /** The first that matches a cause gives its remedy; {@code %s} is the server. */
     private static final List<Rule> RULES = List.of(
-            new Rule(
-                    "^(exited|killed|ended)\\b",
-                    "Read its last words with `mcpkeep logs --server %s`. The next call starts it again."),
+            lastWords(
+                    "Cannot find (module|package)|MODULE_NOT_FOUND|No module named|can't open file|\\bE404\\b",
+                    "A script or package that it needs is missing: check `args` and `cwd`."),
+            lastWords(
+                    "EADDRINUSE|address already in use|\\block(ed)?\\b",
+                    "Another process holds its port or lock. If that is its own, set `\"sharing\": \"shared\"` and `\"replace\": \"stop-first\"`."),
+            lastWords(
+                    "ECONNREFUSED|connection refused|ENOTFOUND",
+                    "Start the service that it connects to, or mend that address."),
+            lastWords(
+                    "environment variable|api[-_ ]?key|unauthorized", "Check the variables in its `env` or `envFile`."),
+            new Rule(EXIT, "Read its last words with `mcpkeep logs --server %s`. The next call starts it again."),
             new Rule("mcpkeep login", "Sign in with `mcpkeep login %s`."),
             new Rule(
                     "not found|no such file|not executable|cannot (start|run)|does not exist",
@@ -35,13 +46,18 @@ public record Problem(String cause, String remedy) {
                     "If its certificate is from your own authority, name that one's file in `caFile`."),
             new Rule("\\b40[13]\\b|credential|token", "Check its `auth` or `headers` in servers.json."),
             new Rule(
-                    "connect|unreachable|resolve|unknown host",
+                    "cannot reach|connect|HTTP 5\\d\\d",
                     "Check its `url`, and that the server is up. The next call tries again."),
             new Rule(
                     "timed out|timeout|no reply",
                     "If its calls are only slow, raise `timeoutMs`. If it hangs, run `mcpkeep recycle %s`."));
 
     private static final String OTHERWISE = "See `mcpkeep logs --server %s`, and try again with `mcpkeep recycle %s`.";
+
+    /** For a process that has ended, with this at the end of its stderr. */
+    private static Rule lastWords(String symptom, String remedy) {
+        return new Rule("(?s)" + EXIT + ".*(" + symptom + ")", remedy + " More: `mcpkeep logs --server %s`.");
+    }
 
     /** For one server of the snapshot; null if nothing is wrong with it. */
     public static @Nullable Problem of(JsonNode server) {
