@@ -109,6 +109,17 @@ public final class StatusCommand implements Callable<Integer> {
         }
     }
 
+    private static void printCredential(JsonNode server) {
+        JsonNode credential = server.path("credential");
+        if (credential.isObject() && !credential.path("source").asText().equals("editor")) {
+            JsonNode leftSec = server.path("tokenExpiresIn");
+            String state = credential.path("state").asText().replace("none", "not needed yet");
+            Out.note(server.path("name").asText() + ": credential from "
+                    + credential.path("source").asText() + ", "
+                    + (leftSec.isNumber() ? Cells.span(leftSec) + " left" : state));
+        }
+    }
+
     private static void printServers(List<JsonNode> servers) {
         if (servers.isEmpty()) {
             return;
@@ -127,6 +138,7 @@ public final class StatusCommand implements Callable<Integer> {
                 Cells.bytes(server.path("usage").path("memoryBytes")))));
         Out.line("");
         Out.table(rows);
+        servers.forEach(StatusCommand::printCredential);
         for (JsonNode server : servers) {
             JsonNode problem = server.path("problem");
             if (problem.isObject()) {

@@ -202,6 +202,9 @@ final class Call implements Attempt.Listener {
             link.expire(this, "the server has forgotten the session");
         } else if (isProbe() && status / 100 == 4 && status != 403 && status != 408 && !rejection.isModern()) {
             notSpoken(rejection.reason());
+        } else if (rejection.refusesRevision() && !isProbe() && !isHandshake()) {
+            // The server was replaced by one of another revision, which only a new handshake can find out.
+            fail(new Failure.WrongEra(rejection.reason()));
         } else if (reply != null) {
             answer(reply);
         } else if (misunderstood && (modern || (isHandshake() && !link.isOldSse()))) {

@@ -50,6 +50,10 @@ final class Rejection {
         return code == 0 || code == Codes.UNAVAILABLE || code == Codes.TIMEOUT || code == Codes.INVALID_REQUEST;
     }
 
+    boolean refusesRevision() {
+        return status == 400 && code == Codes.VERSION_UNSUPPORTED;
+    }
+
     /** Whether only a server that speaks 2026-07-28 would answer so. */
     boolean isModern() {
         return (code >= Codes.VERSION_UNSUPPORTED && code <= Codes.HEADER_MISMATCH)

@@ -64,6 +64,8 @@ class LoginTest {
                 Stream.generate(() -> daemon.connect("svc")).limit(4).toList();
         editors.forEach(editor -> editor.text("write"));
         assertThat(daemon.status("svc").path("tokenExpiresIn").asInt()).isBetween(1, 3600);
+        assertThat(daemon.cli("status").out()).containsPattern("svc: credential from oauth, \\d+m left");
+
         for (int round = 1; round <= 2; round++) {
             issuer.expireTokens();
             IntStream.range(0, 20)
@@ -137,6 +139,26 @@ class LoginTest {
         offer("cats");
         signIn();
         assertThat(daemon.start().connect("svc").tools()).containsExactly("cats");
+    }
+
+    @Test
+    void anEntryThatIsChangedToOAuthKeepsItsOldCredentialUntilTheSignIn() {
+        mock.on(hit -> "Bearer the-old-key".equals(hit.header("Authorization")), mock::serve);
+        sandbox.config(
+                Map.of("svc", object("url", mock.url(), "auth", object("type", "static", "value", "the-old-key"))));
+        Daemon daemon = sandbox.serve();
+        McpClient editor = daemon.connect("svc");
+        editor.text("write");
+        sandbox.config(Map.of("svc", object("url", mock.url(), "auth", object("type", "oauth"))));
+        Wait.untilAsserted(() -> assertThat(daemon.log()).contains("failed: not signed in"));
+        editor.text("write");
+
+        signIn();
+        editor.text("write");
+        assertThat(issuer.issued)
+                .contains(mock.await("tools/call", 2).header("Authorization").replace("Bearer ", ""));
+        daemon.cli("logout", "svc").succeeds();
+        assertThat(editor.call("write").error().path("message").asText()).contains("mcpkeep login svc");
     }
 
     @Test

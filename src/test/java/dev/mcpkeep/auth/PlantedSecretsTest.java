@@ -61,8 +61,6 @@ class PlantedSecretsTest {
                 object("X-Plain", "planted-in-header"),
                 "auth",
                 object("type", "env", "var", "API_TOKEN", "header", "X-Key"),
-                "timeoutMs",
-                1500,
                 "maxMessageBytes",
                 10_000);
         config.put(name, entry);
@@ -91,7 +89,7 @@ class PlantedSecretsTest {
         failing("events", hit -> hit.stream("data: " + echo(hit) + "\n\n").end());
         failing("huge", hit -> hit.send(200, hit.text(echo(hit).repeat(500))));
         failing("cut", Hit::cut);
-        failing("hung", _ -> {});
+        failing("hung", _ -> {}).put("timeoutMs", 500);
         failing(
                 "loop",
                 hit -> hit.with("Location", hit.exchange().getRequestURI().toString())

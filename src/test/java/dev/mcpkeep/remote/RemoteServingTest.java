@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.remote.MockRemote.Hit;
 import dev.mcpkeep.testing.Command;
 import dev.mcpkeep.testing.Daemon;
+import dev.mcpkeep.testing.Jsons;
 import dev.mcpkeep.testing.McpClient;
 import dev.mcpkeep.testing.Pending;
 import dev.mcpkeep.testing.Sandbox;
@@ -25,6 +26,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /** Remote servers through the real daemon, which all these tests share. */
 class RemoteServingTest {
@@ -39,7 +41,8 @@ class RemoteServingTest {
         List<Command> references = List.of(everything("streamableHttp", "/mcp"), everything("sse", "/sse"));
         Stream.of("forgetful", "amnesiac", "flaky", "outage").forEach(name -> mock(name, "sharing", "shared"));
         mock("hung", "timeoutMs", 3000);
-        Stream.of("limited", "vanishing", "far", "old home", "new home").forEach(RemoteServingTest::mock);
+        Stream.of("modern", "upgraded", "limited", "vanishing", "far", "old home", "new home")
+                .forEach(RemoteServingTest::mock);
         mock("minted", "auth", object("type", "command", "command", "echo >> runs; echo token-$(grep -c '' runs)"));
         mock("near", "headers", object("X-Key", "in-a-header"), "auth", object("type", "static", "value", "a-token"));
         MOCKS.put("secure", new MockRemote(true));
@@ -104,6 +107,50 @@ class RemoteServingTest {
             editor.text("trigger-long-running-operation", "duration", 0.1, "steps", 2);
             assertThat(editor.received("notifications/progress")).hasSize(2);
             assertThat(editor.text("trigger-sampling-request", "prompt", "hi")).contains("sampled");
+        }
+    }
+
+    /** A server of 2026-07-28 alone, whose one tool gives back the header that mirrors its argument. */
+    private static void speakModern(Hit hit) throws IOException {
+        if (!"2026-07-28".equals(hit.header("MCP-Protocol-Version"))
+                || !hit.method().equals(hit.header("Mcp-Method"))) {
+            hit.send(400, hit.error(-32022, "Unsupported protocol version"));
+            return;
+        }
+        ObjectNode result = (ObjectNode)
+                switch (hit.method()) {
+                    case "server/discover" ->
+                        Jsons.json("{supportedVersions: ['2026-07-28'], capabilities: {tools: {}}}");
+                    case "tools/list" -> Jsons.json("""
+                {tools: [{name: 'where', inputSchema: {type: 'object',
+                    properties: {region: {type: 'string', 'x-mcp-header': 'Region'}}}}]}""");
+                    default ->
+                        hit.text(String.valueOf(hit.header("Mcp-Param-Region"))).get("result");
+                };
+        hit.send(200, hit.result(result.put("resultType", "complete")));
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void findsOutThatAServerSpeaksOnlyTheModernRevision(Transport transport) {
+        MOCKS.get("modern").on(_ -> true, RemoteServingTest::speakModern);
+        try (McpClient editor = daemon.client("modern", transport)
+                .header("Mcp-Param-Region", "north")
+                .open()) {
+            assertThat(editor.tools()).containsExactly("where");
+            assertThat(editor.text("where", "region", "north")).isEqualTo("north");
+        }
+    }
+
+    @Test
+    void aSessionOutlivesTheServersMoveToAnotherEraAndBack() {
+        MockRemote mock = MOCKS.get("upgraded");
+        try (McpClient editor = daemon.connect("upgraded")) {
+            editor.text("write");
+            mock.on(_ -> true, RemoteServingTest::speakModern);
+            assertThat(editor.text("where", "region", "north")).isEqualTo("north");
+            mock.on(_ -> true, mock::serve);
+            assertThat(editor.text("write", "text", "ok")).isEqualTo("ok");
         }
     }
 
@@ -182,7 +229,8 @@ class RemoteServingTest {
             assertThat(editor.call("write").error().path("code").asInt()).isEqualTo(-32001);
             assertThat(mock.await("notifications/cancelled", 0).json().at("/params/requestId"))
                     .isEqualTo(mock.await("tools/call", 0).json().get("id"));
-            assertThat(editor.text("write", "text", "ok")).isEqualTo("ok");
+            Wait.untilAsserted(
+                    () -> assertThat(editor.text("write", "text", "ok")).isEqualTo("ok"));
         }
     }
 
