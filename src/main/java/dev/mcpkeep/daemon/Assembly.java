@@ -133,6 +133,10 @@ final class Assembly implements Running {
                 gateway().status().stream().mapToInt(ServerStatus::sessions).sum());
     }
 
+    DiskStore store() {
+        return parts.store();
+    }
+
     CompletableFuture<Runnable> stopped() {
         return stopped;
     }

@@ -1,6 +1,5 @@
 package dev.mcpkeep.daemon;
 
-import dev.mcpkeep.config.Disk;
 import dev.mcpkeep.config.Environment;
 import dev.mcpkeep.config.Home;
 import dev.mcpkeep.config.Secrets;
@@ -8,6 +7,7 @@ import dev.mcpkeep.config.Settings;
 import dev.mcpkeep.http.Guard;
 import dev.mcpkeep.observe.Log;
 import dev.mcpkeep.service.Successor;
+import dev.mcpkeep.store.DiskStore;
 import dev.mcpkeep.store.StateFile;
 import dev.mcpkeep.store.StateFolder;
 import dev.mcpkeep.store.StateLock;
@@ -92,7 +92,7 @@ public final class Daemon {
         EventLoop loop = Loops.start(log);
         Assembly assembly = new Assembly(options, home, environment, settings, loop, secrets, log);
         Started started = start(assembly, guard, loop, log);
-        publish(lock, assembly.port(), log);
+        publish(lock, assembly.port(), assembly.store());
         log.write("mcpkeep " + Version.CURRENT + " serves " + home.config() + " at " + started.url());
         whenStarted.accept(started);
 
@@ -134,7 +134,7 @@ public final class Daemon {
     }
 
     /** Lets commands find this daemon with no {@code --port}. */
-    private void publish(StateLock lock, int port, Log log) {
+    private void publish(StateLock lock, int port, DiskStore store) {
         lock.publish(port);
         try {
             new StateFile(home.state().resolve("daemon.json"))
@@ -143,7 +143,7 @@ public final class Daemon {
                             .put("port", port)
                             .put("host", listening.localHost()));
         } catch (IOException e) {
-            log.write("cannot write daemon.json, so commands may need --port: " + Disk.reason(e));
+            store.onRefused(e);
         }
     }
 }

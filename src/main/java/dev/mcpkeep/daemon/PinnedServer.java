@@ -6,6 +6,7 @@ import dev.mcpkeep.config.ServerDef;
 import dev.mcpkeep.core.pool.ServerStatus;
 import dev.mcpkeep.core.port.RolloutEvent;
 import dev.mcpkeep.core.port.RolloutEvent.Cause;
+import dev.mcpkeep.store.StateFile;
 import dev.mcpkeep.update.Report;
 import dev.mcpkeep.update.Track;
 import java.io.IOException;
@@ -224,8 +225,14 @@ final class PinnedServer {
             if (note != null) {
                 note.write(now);
             }
-        } catch (IOException | RuntimeException e) {
-            parts.log().write(name, "cannot record the outcome of an update: " + e.getMessage());
+        } catch (IOException e) {
+            if (e.getCause() instanceof IOException disk && !(disk instanceof StateFile.NewerFormat)) {
+                parts.store().onRefused(disk);
+            } else {
+                parts.log().write(name, "cannot record the outcome of an update: " + e.getMessage());
+            }
+        } catch (RuntimeException e) {
+            parts.log().error("cannot record the outcome of an update", e);
         }
     }
 

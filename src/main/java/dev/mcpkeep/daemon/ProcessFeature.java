@@ -11,6 +11,7 @@ final class ProcessFeature implements Feature {
     ProcessFeature(Parts parts) {
         this.parts = parts;
         parts.hooks().link(Target.Command.class, new ProcessLinks(parts.loop(), parts.processes(), parts.budget()));
+        parts.processes().onDiskRefused(parts.store()::onRefused);
         parts.processes().endLeftovers();
     }
 

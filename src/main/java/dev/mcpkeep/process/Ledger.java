@@ -3,7 +3,6 @@ package dev.mcpkeep.process;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mcpkeep.config.Disk;
 import dev.mcpkeep.process.ProcessTable.Identity;
 import dev.mcpkeep.store.StateFile;
 import dev.mcpkeep.wire.Json;
@@ -12,6 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /** A file for each tree that runs, so that a later start can end what a killed daemon left. Every method blocks. */
 final class Ledger {
@@ -20,11 +20,13 @@ final class Ledger {
     private final Path folder;
     private final ProcessTable table;
     private final BiConsumer<String, String> log;
+    private final Consumer<IOException> refused;
     private final Identity self;
     private final String epoch;
     private volatile boolean failing;
 
-    Ledger(Path folder, ProcessTable table, BiConsumer<String, String> log) {
+    Ledger(Path folder, ProcessTable table, BiConsumer<String, String> log, Consumer<IOException> refused) {
+        this.refused = refused;
         this.folder = folder;
         this.table = table;
         this.log = log;
@@ -45,10 +47,7 @@ final class Ledger {
             failing = false;
         } catch (IOException e) {
             if (!failing) {
-                log.accept(
-                        tree.server,
-                        "cannot write to " + folder + " (" + Disk.reason(e)
-                                + "); if the daemon is killed, its next start will not end this server's processes");
+                refused.accept(e);
             }
             failing = true;
         }

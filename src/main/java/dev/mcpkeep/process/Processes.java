@@ -1,5 +1,6 @@
 package dev.mcpkeep.process;
 
+import dev.mcpkeep.config.Disk;
 import dev.mcpkeep.config.Secrets;
 import dev.mcpkeep.config.Target;
 import java.io.IOException;
@@ -23,6 +24,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +59,7 @@ public final class Processes implements AutoCloseable {
     private final Map<Started, CompletableFuture<Void>> running = new ConcurrentHashMap<>();
     private final Set<Started> stopping = ConcurrentHashMap.newKeySet();
     private volatile CompletableFuture<Void> leftovers = CompletableFuture.completedFuture(null);
+    private volatile Consumer<IOException> diskRefused = this::logRefusal;
     private volatile boolean closed;
     private @Nullable Machine machine;
 
@@ -72,12 +75,24 @@ public final class Processes implements AutoCloseable {
         this.platform = platform;
     }
 
+    /** Who hears, in place of the log, that a process could not be noted on disk. */
+    public void onDiskRefused(Consumer<IOException> listener) {
+        diskRefused = listener;
+    }
+
+    private void logRefusal(IOException failure) {
+        log(
+                "",
+                "cannot write to " + ledgerFolder + " (" + Disk.reason(failure)
+                        + "); a kill may leave processes behind");
+    }
+
     private synchronized Machine machine() {
         if (machine == null) {
             Platform system = platform.get();
             machine = new Machine(
                     system,
-                    new Ledger(ledgerFolder, system.table(), this::log),
+                    new Ledger(ledgerFolder, system.table(), this::log, failure -> diskRefused.accept(failure)),
                     new Stopper(system.table(), this::log));
         }
         return machine;

@@ -244,11 +244,16 @@ public final class DiskStore implements Store {
         writeWaiting();
     }
 
+    /** For others who write in the state folder, so that one bad disk costs one warning. On any thread. */
+    public void onRefused(IOException failure) {
+        loop.execute(() -> report(failure));
+    }
+
     private void report(IOException failure) {
         if (problem == null) {
             problem = "cannot save state in " + state + ": " + Disk.reason(failure)
-                    + ". Serving goes on, but new sessions will not survive a restart; free some space or make the folder"
-                    + " writable";
+                    + ". Serving goes on, but new sessions will not survive a restart, and a kill may leave processes"
+                    + " behind; free some space or make the folder writable";
             warn.accept(problem);
         }
     }
