@@ -46,7 +46,7 @@ if exist "%_mk_caches%\trained" if exist "%_mk_caches%\%_mk_profile%.aot" set "_
 if defined JAVA_TOOL_OPTIONS set "MCPKEEP_SAVED_JAVA_TOOL_OPTIONS=%JAVA_TOOL_OPTIONS%" & set "JAVA_TOOL_OPTIONS="
 if defined JDK_JAVA_OPTIONS set "MCPKEEP_SAVED_JDK_JAVA_OPTIONS=%JDK_JAVA_OPTIONS%" & set "JDK_JAVA_OPTIONS="
 if defined _JAVA_OPTIONS set "MCPKEEP_SAVED__JAVA_OPTIONS=%_JAVA_OPTIONS%" & set "_JAVA_OPTIONS="
-"%_mk_jdk%\bin\java.exe" -XX:+UseSerialGC -Xmx512m -Xss512k -XX:+UseCompactObjectHeaders -XX:-UsePerfData %_mk_tuning% "%_mk_cache%" ^
+"%_mk_jdk%\bin\java.exe" -XX:+UseSerialGC -Xmx1g -Xss512k -XX:+UseCompactObjectHeaders -XX:-UsePerfData %_mk_tuning% "%_mk_cache%" ^
     -Xlog:disable -XX:+DisplayVMOutputToStderr --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow ^
     "-Dmcpkeep.launcher=%_mk_root%\mcpkeep.cmd" %MCPKEEP_JAVA_OPTS% -jar "%_mk_dist%\mcpkeep.jar" %*
 exit /b %ERRORLEVEL%

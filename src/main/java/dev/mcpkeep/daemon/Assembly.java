@@ -67,6 +67,7 @@ final class Assembly implements Running {
                 TimeUnit.SECONDS,
                 new SynchronousQueue<>(),
                 Thread.ofPlatform().name("worker-", 1).daemon().factory());
+        ByteBudget budget = new ByteBudget(LARGE_MESSAGE_BYTES);
         this.parts = new Parts(
                 options,
                 home,
@@ -77,10 +78,10 @@ final class Assembly implements Running {
                 workers,
                 secrets,
                 log,
-                new DiskStore(home.state(), loop, clock, workers, log::write),
+                new DiskStore(home.state(), loop, clock, workers, budget, log::write),
                 new Processes(
                         home.state(), secrets, (server, text) -> log.write(server.isEmpty() ? null : server, text)),
-                new ByteBudget(LARGE_MESSAGE_BYTES),
+                budget,
                 new Routes(),
                 new Snapshot(),
                 new Servers(this::gateway),

@@ -11,6 +11,7 @@ import io.netty.channel.EventLoop;
 import io.netty.channel.nio.NioIoOps;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -165,11 +166,16 @@ final class ProcessLink implements Link, Inbox.Receiver {
 
     private void onStdout(ByteBuffer bytes) {
         noteOutput();
-        if (inbox.feed(bytes)) {
+        try {
             PipeReader stdout = requireNonNull(pipes).stdout;
-            if (!share.mayGrow(stdout::resume)) {
+            if (inbox.feed(bytes) && !share.mayGrow(stdout::resume)) {
                 stdout.pause();
             }
+        } catch (RuntimeException | OutOfMemoryError | StackOverflowError fault) {
+            // Left alone, it would end the event loop. The rest of this read is gone, so the stream cannot go on.
+            inbox.discard();
+            log.write("its output could not be handled: " + fault + " at " + Arrays.toString(fault.getStackTrace()));
+            fail("printed what mcpkeep could not handle (" + fault.getClass().getSimpleName() + ")");
         }
     }
 

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.config.Disk;
 import dev.mcpkeep.core.port.Clock;
 import dev.mcpkeep.core.port.Store;
+import dev.mcpkeep.wire.ByteBudget;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -42,6 +43,7 @@ public final class DiskStore implements Store {
     private final Executor workers;
     private final Consumer<String> warn;
     private final KeptOutputs outputs;
+    private final ByteBudget budget;
 
     /** Waiting for the worker; empty stands for a deletion. The fields from here on belong to the event loop. */
     private Map<Path, Optional<ObjectNode>> waiting = new LinkedHashMap<>();
@@ -77,7 +79,9 @@ public final class DiskStore implements Store {
     }
 
     /** {@code warn} is called on the event loop. */
-    public DiskStore(Path state, Executor loop, Clock clock, Executor workers, Consumer<String> warn) {
+    public DiskStore(
+            Path state, Executor loop, Clock clock, Executor workers, ByteBudget budget, Consumer<String> warn) {
+        this.budget = budget;
         this.state = state;
         this.loop = loop;
         this.clock = clock;
@@ -153,6 +157,9 @@ public final class DiskStore implements Store {
     public void keepOutput(String server, String text, Consumer<@Nullable String> whenKept) {
         AtomicReference<@Nullable String> kept = new AtomicReference<>();
         Waiter waiter = new Waiter(() -> whenKept.accept(kept.get()));
+        // Until it is written, the text is in memory with its reply and that one's tree. Further large replies wait.
+        ByteBudget.Claim claim = budget.claim();
+        claim.add(4L * text.length());
         workers.execute(() -> {
             try {
                 kept.set(outputs.keep(server, text).toString());
@@ -160,6 +167,7 @@ public final class DiskStore implements Store {
                 loop.execute(() -> report(e));
             } finally {
                 loop.execute(waiter::run);
+                loop.execute(claim::release);
             }
         });
     }

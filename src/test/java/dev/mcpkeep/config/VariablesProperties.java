@@ -19,6 +19,11 @@ public final class VariablesProperties {
 
     private VariablesProperties() {}
 
+    /** Loads the classes before the fuzzer starts its clock, since instrumenting them is slow. */
+    public static void fuzzerInitialize() {
+        check("${X}");
+    }
+
     /** Jazzer's entry point. */
     public static void fuzzerTestOneInput(byte[] bytes) {
         if (!namesEnvFile(bytes)) {

@@ -1,5 +1,6 @@
 package dev.mcpkeep.hosts;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -15,6 +16,11 @@ public final class TomlDocumentFuzz {
     private static final JsonNode ENTRY = Json.parse("{\"url\": \"u\", \"http_headers\": {\"a b\": \"#\"}}");
 
     private TomlDocumentFuzz() {}
+
+    /** Loads the classes before the fuzzer starts its clock, since instrumenting them is slow. */
+    public static void fuzzerInitialize() throws Unreadable {
+        fuzzerTestOneInput("[mcp_servers.a]\nb = [1]".getBytes(UTF_8));
+    }
 
     public static void fuzzerTestOneInput(byte[] bytes) throws Unreadable {
         Document document;

@@ -223,6 +223,22 @@ class ConnectionTest {
     }
 
     @Test
+    void aGreatManySmallBodiesWaitLikeLargeOnesWhileTinyOnesPass() {
+        String body = "x".repeat(MIB / 4);
+        List<Client> many = IntStream.range(0, 400)
+                .mapToObj(_ -> new Client().post(MIB / 4, body))
+                .toList();
+        int admitted = held.size();
+        new Client().post(2, "{}");
+        assertThat(admitted).isBetween(96 * 4, 97 * 4);
+        assertThat(held).hasSize(admitted + 1);
+
+        many.forEach(client -> client.channel.close());
+        new Client().post(MIB / 4, body);
+        assertThat(connections.room.budget.usedBytes()).isZero();
+    }
+
+    @Test
     void aDrainClosesKeptConnectionsOnlyAfterAnAnswerOrASilence() {
         Client active = new Client().get("/ok");
         Client silent = new Client().get("/ok");

@@ -174,6 +174,17 @@ class LinkTest {
     }
 
     @Test
+    void aFaultInHandlingAMessageCostsOneLinkAndNotTheLoop() {
+        Rig.Peer peer = rig.script("read -r _; " + REPLY.formatted(1) + UNTIL_EOF);
+        peer.onEachMessage = () -> {
+            throw new OutOfMemoryError("planted");
+        };
+        peer.send(1, 0);
+        assertThat(peer.lost().reason()).contains("could not handle", "OutOfMemoryError");
+        assertThat(rig.script(REPLY.formatted(2) + UNTIL_EOF).nextId()).isEqualTo(2);
+    }
+
+    @Test
     void aChildThatClosesStdinIsLostAtTheNextWrite() {
         Rig.Peer peer = rig.script("exec <&-; " + REPLY.formatted(0) + UNTIL_GO);
         peer.next();

@@ -141,6 +141,7 @@ final class Rig implements AutoCloseable {
         final CompletableFuture<Void> closed = new CompletableFuture<>();
         final Queue<String> outOfTurn = new ConcurrentLinkedQueue<>();
         Link link;
+        volatile Runnable onEachMessage = () -> {};
 
         void send(long id, int padding) {
             byte[] message = request(id, padding).getBytes(UTF_8);
@@ -196,6 +197,7 @@ final class Rig implements AutoCloseable {
         @Override
         public void onMessage(Message message, long during) {
             once(lost, "onMessage");
+            onEachMessage.run();
             messages.add(message);
         }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.wire.ByteBudget;
 import dev.mcpkeep.wire.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -30,7 +31,7 @@ class DiskStoreTest {
 
     @BeforeEach
     void open() {
-        store = new DiskStore(state, time.loop::add, time, time.worker::add, warnings::add);
+        store = new DiskStore(state, time.loop::add, time, time.worker::add, new ByteBudget(0), warnings::add);
     }
 
     @Test
