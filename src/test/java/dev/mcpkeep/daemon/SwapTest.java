@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.remote.MockRemote;
 import dev.mcpkeep.testing.Command;
 import dev.mcpkeep.testing.Daemon;
 import dev.mcpkeep.testing.Jsons;
@@ -226,6 +227,48 @@ class SwapTest {
 
         assertThat(asking.text()).contains("late");
         Processes.awaitGone(old);
+    }
+
+    @Test
+    void aTaskEndsOnTheOldProcess() {
+        configure("tasks", mock("--era", "modern", "--version", 1).put("probationMs", 0));
+        McpClient client = daemon.client("tasks", Transport.MODERN)
+                .capability("extensions", Jsons.object(McpClient.META + "tasks", Jsons.object()));
+        long old = client.pid();
+        client.call("reply", "result", Jsons.json("{resultType: 'task', taskId: 't', status: 'working'}"))
+                .result();
+
+        configure("tasks", mock("--era", "modern", "--version", 2).put("probationMs", 0));
+        Wait.until("the new version", () -> client.text("version").equals("2"));
+
+        assertThat(client.request("tasks/get", "taskId", "t")
+                        .result()
+                        .at("/result/content/0/text")
+                        .asLong())
+                .isEqualTo(old);
+        Processes.awaitGone(old);
+    }
+
+    @Test
+    void aRemoteServerMovesOnlyToAUrlThatAnswers() {
+        try (MockRemote first = new MockRemote();
+                MockRemote second = new MockRemote()) {
+            configure("far", Jsons.object("url", first.url()));
+            McpClient client = daemon.connect("far");
+            client.text("write");
+            second.stop();
+            configure("far", Jsons.object("url", second.url()));
+            Wait.until("the failure", () -> stage("far").equals("failed"));
+            client.text("write");
+
+            second.start();
+            daemon.admin("/admin/recycle/far", "");
+            Wait.until("the swap", () -> stage("far").equals("probation"));
+            client.text("write");
+
+            assertThat(first.hits("tools/call")).hasSize(2);
+            assertThat(second.hits("tools/call")).hasSize(1);
+        }
     }
 
     @Test

@@ -31,7 +31,7 @@ final class Rollouts {
     private final Handover handover;
     private final GoodDefinitions good;
     private final Retries retries;
-    private final Alarm probation;
+    private final ProbationWatch probation;
     private final Alarm schedule;
 
     private ServerDef configured;
@@ -48,7 +48,7 @@ final class Rollouts {
         this.handover = new Handover(server);
         this.good = new GoodDefinitions(server);
         this.retries = new Retries(server, () -> begin(Cause.RETRY));
-        this.probation = new Alarm(server.clock, this::prove);
+        this.probation = new ProbationWatch(server, this::prove, this::failProbation);
         this.schedule = new Alarm(server.clock, this::onSchedule);
         this.configured = configured;
         this.definition = configured;
@@ -237,7 +237,7 @@ final class Rollouts {
         standing = fallback == null ? new Standing.Steady() : new Standing.Probation(fallback);
         keepEras(live);
         log.add(Step.COMMITTED, live, live.cause, "", changes);
-        probation.in(configured.replacement().probationMs());
+        probation.start(configured.replacement().probationMs());
     }
 
     private void proveIfDue() {
@@ -302,10 +302,14 @@ final class Rollouts {
     }
 
     void onTimeout(Instance instance) {
-        if (instance.generation == live
-                && standing instanceof Standing.Probation(Generation fallback)
-                && strikes.addTimeout()) {
-            giveWay(Step.ROLLED_BACK, fallback, Strikes.TIMEOUTS_TO_FAIL + " of its calls timed out");
+        if (instance.generation == live && strikes.addTimeout()) {
+            failProbation(Strikes.TIMEOUTS_TO_FAIL + " of its calls timed out");
+        }
+    }
+
+    private void failProbation(String reason) {
+        if (standing instanceof Standing.Probation(Generation fallback)) {
+            giveWay(Step.ROLLED_BACK, fallback, reason);
         }
     }
 

@@ -198,16 +198,19 @@ public final class Conversation {
         if (!probing) {
             probing = true;
             long limitMs = Math.clamp(timeoutMs(), SHORTEST_PING_MS, LONGEST_PING_MS);
-            line.ask(
-                    dialect.ping(),
+            ping(
                     limitMs,
-                    _ -> probing = false,
-                    _ -> probing = false,
+                    () -> probing = false,
                     () -> line.lose("froze: a call timed out, and then a ping did" + lastWords(), Set.of()));
         }
         host.onTimeout(reason);
         return Fault.Kind.TIMEOUT.because(
                 reason + ". The call was cancelled and its outcome is unknown. Raise timeoutMs if it needs longer.");
+    }
+
+    /** An error shows as well as a result that the server is alive. */
+    public void ping(long limitMs, Runnable onAlive, Runnable onSilent) {
+        line.ask(dialect.ping(), limitMs, _ -> onAlive.run(), _ -> onAlive.run(), onSilent);
     }
 
     private String lastWords() {
