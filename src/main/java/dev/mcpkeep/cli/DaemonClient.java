@@ -40,6 +40,12 @@ public final class DaemonClient {
             if (status / 100 == 2) {
                 return json;
             }
+            // The guard refuses in plain text, and its advice is for those who write the request themselves.
+            if ((status == 401 || status == 403) && !json.isObject()) {
+                throw new CliException(
+                        "the mcpkeep on that port has another state folder, and refuses this one's token;"
+                                + " name its servers.json with --config, or this one's port with --port");
+            }
             JsonNode error = json.path("error");
             String reason =
                     error.isTextual() ? error.asText() : error.path("message").asText(text.strip());

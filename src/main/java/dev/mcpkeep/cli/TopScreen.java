@@ -72,9 +72,13 @@ final class TopScreen {
         } else {
             JsonNode server = servers.get(selected);
             lines.add(AttributedString.EMPTY);
-            lines.add(line(
-                    server.at("/problem/cause").asText(server.path("reason").asText()), styleOf(server)));
-            lines.add(line(server.at("/problem/remedy").asText(), AttributedStyle.DEFAULT));
+            int left = height - 1 - lines.size();
+            List<AttributedString> remedy =
+                    wrapped(server.at("/problem/remedy").asText(), AttributedStyle.DEFAULT, left - 1);
+            String cause =
+                    server.at("/problem/cause").asText(server.path("reason").asText());
+            lines.addAll(wrapped(cause, styleOf(server), left - remedy.size()));
+            lines.addAll(remedy);
         }
         lines.addAll(Collections.nCopies(height, AttributedString.EMPTY));
         List<AttributedString> shown = new ArrayList<>(lines.subList(0, height - 1));
@@ -103,7 +107,12 @@ final class TopScreen {
         String remark = server.at("/problem/cause").asText(Cells.joined(server.path("clients")));
         String text =
                 (selected ? "> " : "  ") + cells(widths, column -> column.cell().apply(server)) + remark;
-        return selected ? line(text + " ".repeat(width), styleOf(server).inverse()) : line(text, styleOf(server));
+        if (!selected) {
+            return line(text, styleOf(server));
+        }
+        return line(
+                text + " ".repeat(Math.max(0, width - 1 - text(text).columnLength())),
+                styleOf(server).inverse());
     }
 
     private static String cells(Map<Column, Integer> widths, Function<Column, String> content) {
@@ -128,7 +137,26 @@ final class TopScreen {
 
     /** The last column stays free: writing there makes some terminals wrap. */
     private AttributedString line(String text, AttributedStyle style) {
-        return new AttributedString(Printable.oneLine(text), style).columnSubSequence(0, width - 1);
+        AttributedString whole = text(text);
+        String shown = whole.columnLength() < width
+                ? whole.toString()
+                : whole.columnSubSequence(0, Math.max(0, width - 2)) + "…";
+        return new AttributedString(shown, style);
+    }
+
+    /** Broken at spaces, into one line at least and {@code most} at most. */
+    private List<AttributedString> wrapped(String text, AttributedStyle style, int most) {
+        List<AttributedString> lines = new ArrayList<>();
+        String rest = Printable.oneLine(text);
+        while (lines.size() < most - 1 && text(rest).columnLength() >= width) {
+            int fits = text(rest).columnSubSequence(0, width - 1).length();
+            int space = rest.lastIndexOf(' ', fits);
+            int end = space > 0 ? space : fits;
+            lines.add(line(rest.substring(0, end), style));
+            rest = rest.substring(end).stripLeading();
+        }
+        lines.add(line(rest, style));
+        return lines;
     }
 
     private static AttributedString text(String foreign) {

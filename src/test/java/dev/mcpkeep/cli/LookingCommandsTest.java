@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mcpkeep.testing.Command;
 import dev.mcpkeep.testing.Daemon;
+import dev.mcpkeep.testing.Jsons;
 import dev.mcpkeep.testing.McpClient;
 import dev.mcpkeep.testing.Sandbox;
 import dev.mcpkeep.testing.Servers;
@@ -65,6 +66,27 @@ class LookingCommandsTest {
                             .path("ok")
                             .asBoolean(true))
                     .isFalse();
+        }
+    }
+
+    @Test
+    void configNamesTheDaemonWhoseTokenAndLogAreUsed() {
+        try (Sandbox other = new Sandbox()) {
+            Path config = other.write(
+                    other.path("project/servers.json"),
+                    Jsons.object("own", Servers.mock()).toString());
+            Daemon elsewhere = other.serve("--config", config);
+
+            assertThat(elsewhere
+                            .cli("call", "own", "echo", "text=hi", "--config", config)
+                            .succeeds()
+                            .out())
+                    .isEqualTo("hi\n");
+            assertThat(elsewhere.cli("logs", "--config", config).succeeds().out())
+                    .contains("[own] started");
+            Command without = elsewhere.cli("status");
+            assertThat(without.exitCode()).isEqualTo(1);
+            assertThat(without.err()).contains("--config");
         }
     }
 

@@ -8,6 +8,7 @@ import dev.mcpkeep.testing.Sandbox;
 import dev.mcpkeep.testing.Servers;
 import dev.mcpkeep.testing.Transport;
 import dev.mcpkeep.testing.Wait;
+import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -70,6 +71,7 @@ class TopTest {
         tmux("resize-window", "-x", 50, "-y", 10);
         assertThat(awaitScreen("SERVER +HEALTH.*ERROR / CLIENTS\n(.*\n){6}.*q quit"))
                 .doesNotContain("TOKEN");
+        awaitScreen("Read its last words.*\n.*The next call starts it\\s+again\\.");
 
         daemon.stop();
         awaitScreen("Connection lost");
@@ -78,5 +80,23 @@ class TopTest {
 
         tmux("send-keys", "q");
         assertThat(awaitScreen("exit 0\nrestored")).doesNotContain("SERVER");
+    }
+
+    @Test
+    void noColorIsRespectedInATerminal() {
+        daemon.connect("alpha").call("crash").error();
+        String script =
+                "\"$0\" status --port $1; echo next; read x; export NO_COLOR=1; printf '\\033[H\\033[2J'; \"$0\" status --port $1;"
+                        + " echo last; read x; \"$0\" top --port $1";
+        tmux("new-session", "-d", "-x", 150, "-y", 30, "sh", "-c", script, Sandbox.LAUNCHER, daemon.port());
+        String color = "\033\\[3[1-7]m";
+
+        awaitScreen("next\n");
+        assertThat(tmux("capture-pane", "-p", "-e")).containsPattern(color);
+        for (String screen : List.of("(?s)failing.*last\n", "> alpha .*failing")) {
+            tmux("send-keys", "Enter");
+            awaitScreen(screen);
+            assertThat(tmux("capture-pane", "-p", "-e")).doesNotContainPattern(color);
+        }
     }
 }
