@@ -48,9 +48,15 @@ public record Instance(Home home, String host, int port) {
         return holder(home)
                 .map(StateLock.Holder::port)
                 .filter(port -> port != 0)
+                .or(() -> isRestarting(home) ? savedPort(home.state().resolve("daemon.json")) : Optional.empty())
                 .or(() -> savedPort(ServiceRecord.fileOf(home)))
                 .or(() -> savedPort(home.state().resolve("state.json")))
                 .orElse(DEFAULT_PORT);
+    }
+
+    /** Between a daemon and its successor nobody holds the lock, but the process lives on. */
+    private static boolean isRestarting(Home home) {
+        return Background.isRunning(lastRun(home).path("pid").asLong());
     }
 
     private static Optional<Integer> savedPort(Path file) {
@@ -122,8 +128,7 @@ public record Instance(Home home, String host, int port) {
         if (!(presence instanceof Presence.Silent)) {
             return presence;
         }
-        boolean ours = holder(home).isPresent()
-                || Background.isRunning(lastRun(home).path("pid").asLong());
+        boolean ours = holder(home).isPresent() || isRestarting(home);
         return ours ? probe(PATIENCE) : new Presence.Foreign("a program that does not answer");
     }
 

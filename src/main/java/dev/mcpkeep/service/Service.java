@@ -90,14 +90,11 @@ public final class Service {
     /** Stops the daemon and keeps autostart and shims from starting it. False if it was not running. */
     public boolean stop() {
         return inTurn(() -> {
-            Optional<StateLock.Holder> holder = holderOfPort();
-            if (holder.isEmpty() && instance.probe() instanceof Presence.Up) {
-                throw otherHome();
-            }
+            boolean running = holderOfPort().isPresent() || answersAsOurs();
             PrivateFiles.write(script.hold(), new byte[0]);
             autostart.registered().ifPresent(manager -> manager.stop(instance.port()));
-            Instance.holder(home).ifPresent(running -> end(running.pid()));
-            return holder.isPresent();
+            Instance.holder(home).ifPresent(holder -> end(holder.pid()));
+            return running;
         });
     }
 
@@ -144,16 +141,17 @@ public final class Service {
             case Presence.Silent _ ->
                 throw new ServiceException(
                         "port " + instance.port() + " is open but nothing answers; try: mcpkeep stop");
-            case Presence.Up _ -> {
-                // In a restart the lock is free for a moment, and then the probe waits for the successor.
-                if (holderOfPort().isEmpty()
-                        && instance.probe() instanceof Presence.Up
-                        && holderOfPort().isEmpty()) {
-                    throw otherHome();
-                }
-                yield true;
-            }
+            case Presence.Up _ -> holderOfPort().isPresent() || answersAsOurs();
         };
+    }
+
+    /** For when nobody holds the lock. In a restart it is free for a moment, and then the probe waits for the successor. */
+    private boolean answersAsOurs() {
+        boolean up = answers();
+        if (up && holderOfPort().isEmpty()) {
+            throw ServiceException.portTaken(instance.port(), "an mcpkeep with another config or home");
+        }
+        return up;
     }
 
     private Optional<StateLock.Holder> holderOfPort() {
@@ -164,10 +162,6 @@ public final class Service {
                     + instance.port() + "; use that port, or first run: mcpkeep stop");
         }
         return holder;
-    }
-
-    private ServiceException otherHome() {
-        return ServiceException.portTaken(instance.port(), "an mcpkeep with another config or home");
     }
 
     private void saveVariables() throws IOException {

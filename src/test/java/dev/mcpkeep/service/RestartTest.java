@@ -2,6 +2,7 @@ package dev.mcpkeep.service;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mcpkeep.config.Home;
 import dev.mcpkeep.testing.Command;
 import dev.mcpkeep.testing.Daemon;
 import dev.mcpkeep.testing.Jsons;
@@ -127,6 +128,26 @@ class RestartTest {
         Files.writeString(install("1.999.0"), "not a jar");
         assertThat(box.run("restart").err()).contains("the running daemon stays", "corrupt");
         assertThat(client.pid()).isEqualTo(server);
+    }
+
+    @Test
+    void aStopBetweenTheDaemonAndItsSuccessorStopsTheSuccessor() throws IOException {
+        install("1.999.0");
+        Path launcher = box.stateDir().resolve("bin/mcpkeep");
+        String pause = "[ $1 != serve ] || { : >between; until [ -e go ]; do sleep 0.05; done; }\n";
+        box.write(launcher, pause + Files.readString(launcher));
+        daemon.admin("/admin/restart", "");
+        Wait.until("the handover", () -> Files.exists(box.home().resolve("between")));
+        assertThat(Instance.of(Home.of(null, Map.of("HOME", box.home().toString())), null)
+                        .port())
+                .isEqualTo(box.port());
+
+        Command stop = box.start("stop");
+        Wait.until("its turn", () -> Files.exists(box.stateDir().resolve("service.lock")));
+        box.write(box.home().resolve("go"), "");
+
+        stop.succeeds();
+        assertThat(daemon.command().exitCode()).isZero();
     }
 
     /** Installs this build under another version, and gives its jar. */
