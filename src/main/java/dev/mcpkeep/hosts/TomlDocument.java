@@ -43,7 +43,13 @@ final class TomlDocument implements Document {
     }
 
     private static TomlParseResult read(String text) throws Unreadable {
-        TomlParseResult parsed = Toml.parse(text);
+        TomlParseResult parsed;
+        try {
+            parsed = Toml.parse(text);
+        } catch (RuntimeException | AssertionError | StackOverflowError lost) {
+            // tomlj reads on after an error, and can then lose its way.
+            throw new Unreadable("it is not valid TOML; look for a damaged table header or an unclosed quote");
+        }
         if (!parsed.hasErrors()) {
             return parsed;
         }

@@ -8,6 +8,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.wire.Json;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -158,6 +161,12 @@ class TomlDocumentTest {
             assertThat(after.get(at)).isEqualTo(other.equals(name) ? MissingNode.getInstance() : before.get(at));
         }
         assertThat(text(after)).contains(sample.head, sample.tail);
+    }
+
+    @Test
+    void damageThatConfusesTheParserIsRefused() throws IOException {
+        byte[] damaged = Files.readAllBytes(Path.of("src/test/resources/fuzz/damaged-header.toml"));
+        assertThatThrownBy(() -> TomlDocument.parse(damaged)).isInstanceOf(Unreadable.class);
     }
 
     @Test

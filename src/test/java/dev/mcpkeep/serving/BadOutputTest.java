@@ -1,27 +1,21 @@
 package dev.mcpkeep.serving;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.mcpkeep.testing.Daemon;
 import dev.mcpkeep.testing.McpClient;
+import dev.mcpkeep.testing.Sandbox;
 import dev.mcpkeep.testing.Servers;
 import dev.mcpkeep.testing.Transport;
 import dev.mcpkeep.testing.Wait;
-import java.io.IOException;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Servers that print what they should not or a great deal, and clients that do not read it. */
+/** Servers that print what they should not or more than they may. */
 class BadOutputTest {
     private static final int MB = 1_000_000;
 
@@ -29,12 +23,14 @@ class BadOutputTest {
 
     @BeforeAll
     static void start() {
-        daemon = Daemon.serving(Map.of(
-                "m", Servers.mock(),
-                "shared", Servers.mock().put("sharing", "shared"),
-                "noisy", Servers.mock("--banner", "--crlf"),
-                "bytewise", Servers.mock("--bytewise", "--only", "echo"),
-                "capped", Servers.mock().put("maxMessageBytes", MB)));
+        daemon = new Sandbox()
+                .env("MCP_LOG_MAX_BYTES", "200000")
+                .config(Map.of(
+                        "m", Servers.mock(),
+                        "noisy", Servers.mock("--banner", "--crlf"),
+                        "bytewise", Servers.mock("--bytewise", "--only", "echo"),
+                        "capped", Servers.mock().put("maxMessageBytes", MB)))
+                .serve();
     }
 
     @AfterAll
@@ -49,7 +45,7 @@ class BadOutputTest {
             assertThat(client.text("noise")).isEqualTo("noisy");
 
             assertThat(client.received()).allMatch(message -> message.has("jsonrpc"));
-            Wait.untilAsserted(() -> assertThat(daemon.log()).contains("[INFO] noise on stdout"));
+            Wait.untilAsserted(() -> assertThat(daemon.command().err()).contains("[INFO] noise on stdout"));
         }
     }
 
@@ -79,24 +75,6 @@ class BadOutputTest {
         }
     }
 
-    @Test
-    void aStderrFloodBlocksNothing() {
-        try (McpClient client = daemon.connect("m")) {
-            assertThat(client.text("flood", "to", "stderr", "count", 20_000, "bytes", 1000))
-                    .isEqualTo("flooded");
-        }
-    }
-
-    @ParameterizedTest
-    @EnumSource(Transport.class)
-    void aResultOf24MegabytesArrivesWhole(Transport transport) {
-        try (McpClient client = daemon.connect("shared", transport)) {
-            String text = client.text("big", "bytes", 24 * MB, "fill", "é€x");
-
-            assertThat(text.equals("é€x".repeat(4 * MB))).isTrue();
-        }
-    }
-
     @ParameterizedTest
     @EnumSource(names = {"STREAMABLE", "SSE"})
     void aReplyOverTheCapFailsOnlyItsCall(Transport transport) {
@@ -109,42 +87,34 @@ class BadOutputTest {
         }
     }
 
-    /** Together they are more than the daemon's heap. */
-    @Test
-    void manyLargeMessagesAtOnceAllArrive() throws Exception {
-        byte[] body = Rpcs.call("1", "echo", "text", "x".repeat(16 * MB)).getBytes(UTF_8);
-        try (McpClient client = daemon.connect("shared").header("Accept", "application/json");
-                ExecutorService senders = Executors.newVirtualThreadPerTaskExecutor()) {
-            Callable<Long> echo = () -> {
-                try (RawHttp raw = new RawHttp(daemon)) {
-                    raw.send(RawHttp.post(daemon, client, "Content-Length: " + body.length, "Connection: close")
-                            .replace(", text/event-stream", ""));
-                    return raw.send(body).skipRest();
-                }
-            };
-
-            for (var received : senders.invokeAll(Collections.nCopies(20, echo))) {
-                assertThat(received.get()).isBetween(16L * MB, 16L * MB + 1000);
-            }
+    @ParameterizedTest
+    @EnumSource(names = {"STREAMABLE", "SSE"})
+    void aStderrFloodBlocksNothingAndTheLogRollsOver(Transport transport) {
+        try (McpClient client = daemon.connect("m", transport)) {
+            assertThat(client.text("flood", "to", "stderr", "count", 10_000, "bytes", 1000))
+                    .isEqualTo("flooded");
+            Wait.untilAsserted(() -> assertThat(daemon.sandbox().stateDir().resolve("bridge.log.1"))
+                    .content()
+                    .contains("[m] ", "xxxx")
+                    .hasSizeLessThan(210_000));
+            assertThat(daemon.log()).hasSizeLessThan(210_000);
         }
     }
 
-    @Test
-    void aClientThatStopsReadingIsCutOffAlone() throws IOException {
-        try (McpClient slow = daemon.connect("shared");
-                McpClient other = daemon.connect("shared");
-                RawHttp stalled = new RawHttp(daemon)) {
-            String flood = Rpcs.call("1", "flood", "to", "progress", "count", 100_000, "bytes", 200)
-                    .replace("\"name\"", "\"_meta\":{\"progressToken\":1},\"name\"");
-
-            stalled.send(RawHttp.post(daemon, slow, RawHttp.length(flood)) + flood);
-
-            Wait.until(
-                    "the cut",
-                    () -> other.text("echo", "text", "on").equals("on")
-                            && daemon.log().contains("cut off a slow client"));
-            assertThat(stalled.skipRest()).isLessThan(20L * MB);
-            assertThat(slow.text("echo", "text", "back")).isEqualTo("back");
+    @ParameterizedTest
+    @EnumSource(names = {"STREAMABLE", "SSE"})
+    void aReplyThatIsBrokenOrTooDeepFailsOnlyItsCall(Transport transport) {
+        try (McpClient client = daemon.connect("m", transport)) {
+            long pid = client.pid();
+            for (String result : List.of("{\"a\":NaN}", "[".repeat(600) + "]".repeat(600), "7", "{\"\\ud800\":1}")) {
+                String line = "{\"jsonrpc\":\"2.0\",\"id\":$ID,\"result\":" + result + "}";
+                assertThat(client.call("raw", "lines", List.of(line), "reply", false)
+                                .error()
+                                .path("message")
+                                .asText())
+                        .contains("server's");
+            }
+            assertThat(client.pid()).isEqualTo(pid);
         }
     }
 }

@@ -242,9 +242,9 @@ class FrontDoorTest {
         String slow = Rpcs.call("1", "sleep", "ms", 50, "text", "first");
         String quick = Rpcs.call("2", "echo", "text", "second");
         try (RawHttp raw = new RawHttp(daemon)) {
-            raw.send(RawHttp.post(daemon, client, length(slow)).replace(", text/event-stream", "")
+            raw.send(RawHttp.postForJson(daemon, client, length(slow))
                     + slow
-                    + RawHttp.post(daemon, client, length(quick)).replace(", text/event-stream", "")
+                    + RawHttp.postForJson(daemon, client, length(quick))
                     + quick
                     + head("HEAD /status", "Connection: close"));
 

@@ -13,6 +13,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.URI;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -51,14 +52,19 @@ final class RawHttp implements AutoCloseable {
                 + "\r\n";
     }
 
-    /** The head of a POST in a client's session. */
+    /** The head of a POST in a client's session, of either transport. */
     static String post(Daemon daemon, McpClient client, String... headers) {
         Stream<String> own = Stream.of(
                 "Authorization: Bearer " + daemon.token(),
                 "Mcp-Session-Id: " + client.sessionId(),
                 "Accept: application/json, text/event-stream");
-        String path = client.http().build().uri().getRawPath();
+        URI uri = client.http().build().uri();
+        String path = uri.getRawPath() + (uri.getRawQuery() == null ? "" : "?" + uri.getRawQuery());
         return head("POST " + path, Stream.concat(own, Stream.of(headers)).toArray(String[]::new));
+    }
+
+    static String postForJson(Daemon daemon, McpClient client, String... headers) {
+        return post(daemon, client, headers).replace(", text/event-stream", "");
     }
 
     static String length(String body) {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.mcpkeep.testing.Command;
 import dev.mcpkeep.testing.Daemon;
 import dev.mcpkeep.testing.Http;
+import dev.mcpkeep.testing.Jsons;
 import dev.mcpkeep.testing.McpClient;
 import dev.mcpkeep.testing.Pending;
 import dev.mcpkeep.testing.Processes;
@@ -15,12 +16,16 @@ import dev.mcpkeep.testing.Servers;
 import dev.mcpkeep.testing.Transport;
 import dev.mcpkeep.testing.Wait;
 import java.io.IOException;
+import java.net.URI;
+import java.net.http.HttpRequest;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The daemon's own start and end. */
 class ServeCommandTest {
@@ -46,12 +51,28 @@ class ServeCommandTest {
         JsonNode reply = sandbox.exec("sh", "-c", curl).succeeds().json();
 
         assertThat(Rpcs.text(reply)).contains("hello");
+        JsonNode snippet = Jsons.parse(serve.out()
+                        .lines()
+                        .filter(line -> line.contains("mcpServers"))
+                        .findFirst()
+                        .orElseThrow())
+                .at("/mcpServers/demo");
+        String token = Files.readString(sandbox.stateDir().resolve("token")).strip();
+        try (McpClient editor = new McpClient(URI.create(snippet.path("url").asText()), Transport.STREAMABLE)
+                .header(
+                        "Authorization",
+                        snippet.at("/headers/Authorization").asText().replace("<token>", token))
+                .open()) {
+            long child = editor.pid();
+            assertThat(ProcessHandle.of(child).flatMap(ProcessHandle::parent))
+                    .contains(serve.process().toHandle());
+            Processes.kill(child);
+            assertThat(editor.text("add", "a", 1, "b", 2)).isEqualTo("3");
+        }
         assertThat(serve.out())
                 .containsPattern("^mcpkeep listening on http://127.0.0.1:[1-9]")
                 .contains("mcpServers");
-        assertThat(serve.out() + serve.err())
-                .doesNotContain(
-                        Files.readString(sandbox.stateDir().resolve("token")).strip());
+        assertThat(serve.out() + serve.err()).doesNotContain(token);
     }
 
     @Test
@@ -69,8 +90,7 @@ class ServeCommandTest {
         assertThat(samePort.err()).contains("port " + first.port() + " is already in use");
         assertThat(sameFolder.err()).contains("pid " + first.pid(), "state folder");
         assertThat(first.nonce()).isEqualTo(nonce);
-        assertThat(Http.send(java.net.http.HttpRequest.newBuilder(first.uri("/api/status")))
-                        .statusCode())
+        assertThat(Http.send(HttpRequest.newBuilder(first.uri("/api/status"))).statusCode())
                 .isEqualTo(200);
     }
 
@@ -115,7 +135,7 @@ class ServeCommandTest {
         List<Long> tree = List.of(client.pid(), Long.parseLong(client.text("spawn", "orphan", true, "detached", true)));
         McpClient ended = daemon.connect("m");
         ended.close();
-        McpClient classic = daemon.connect("m", Transport.SSE);
+        McpClient classic = daemon.connect("m", Transport.SSE).logLevel("error");
         classic.pid();
         String classicSession = classic.http().build().uri().getQuery().replace("sessionId=", "");
         Pending lost = client.call("hold");
@@ -138,18 +158,44 @@ class ServeCommandTest {
         assertThat(resumed.messages().getLast().at("/error/message").asText()).contains("unknown");
 
         classic.stream(daemon.request("/m/sse").header("Last-Event-ID", "earlier-1.2.s." + classicSession));
-        assertThat(classic.text("echo", "text", "again")).isEqualTo("again");
+        assertThat(classic.json("info").path("logLevel").asText()).isEqualTo("error");
     }
 
-    @Test
-    void withResumeOffARestartEndsSessions() {
-        Daemon daemon = sandbox.env("MCP_RESUME", "0")
-                .config(Map.of("m", Servers.mock()))
-                .serve();
+    @ParameterizedTest
+    @CsvSource({"MCP_RESUME, 0", "MCP_RESUME_TTL_MS, 1"})
+    void withResumeOffOrExpiredARestartEndsSessions(String variable, String value) {
+        Daemon daemon =
+                sandbox.env(variable, value).config(Map.of("m", Servers.mock())).serve();
         McpClient client = daemon.connect("m");
-
         daemon.restart();
-
         assertThat(client.request("ping").response().status()).isEqualTo(404);
+    }
+
+    /** A terminal signals its whole foreground group. Node stands in for the shell that makes that group. */
+    @Test
+    void ctrlCReachesTheDaemonAloneWhichThenLeavesNothing() {
+        String shell = """
+    const job = require('child_process').spawn(process.argv[1], process.argv.slice(2), { detached: true, stdio: 'inherit' });
+    process.stdin.once('data', () => process.kill(-job.pid, 'SIGINT'));
+    job.on('exit', (code) => process.exit(code ?? 1));""";
+        sandbox.config(Map.of("m", Servers.mock(), "stubborn", Servers.mock("--stubborn")));
+        Command serve =
+                sandbox.exec("node", "-e", shell, Sandbox.LAUNCHER, "serve", "--no-auth", "--port", sandbox.port());
+        Wait.until("the start", () -> serve.out().contains("listening"));
+        String base = "http://127.0.0.1:" + sandbox.port();
+        new McpClient(URI.create(base + "/stubborn/mcp"), Transport.STREAMABLE)
+                .open()
+                .text("spawn", "orphan", true, "detached", true);
+        McpClient client = new McpClient(URI.create(base + "/m/sse"), Transport.SSE).open();
+        Pending call = client.call("wait", "file", sandbox.path("go"));
+        client.await("notifications/progress");
+
+        serve.type("^C");
+        Wait.until("the stop's beginning", () -> serve.err().contains("stopping"));
+        sandbox.write(sandbox.path("go"), "");
+
+        assertThat(call.text()).isEqualTo("done");
+        assertThat(serve.exitCode()).isZero();
+        assertThat(sandbox.processes()).isEmpty();
     }
 }

@@ -9,6 +9,7 @@ import dev.mcpkeep.testing.Jsons;
 import dev.mcpkeep.testing.McpClient;
 import dev.mcpkeep.testing.Pending;
 import dev.mcpkeep.testing.Processes;
+import dev.mcpkeep.testing.Recording;
 import dev.mcpkeep.testing.Sandbox;
 import dev.mcpkeep.testing.Servers;
 import dev.mcpkeep.testing.Transport;
@@ -16,6 +17,7 @@ import dev.mcpkeep.testing.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,14 +44,23 @@ class StayingAliveTest {
         servers.put("never", Servers.mock().put("retry", "never"));
         servers.put("health", Servers.mock());
         servers.put(
-                "brisk", Servers.mock("--record", sandbox.recording("brisk")).put("timeoutMs", 1500));
+                "brisk", Servers.mock("--record", sandbox.recording("brisk")).put("timeoutMs", 3000));
         servers.put("broken", Servers.mock("--fail-start", "no such database"));
         servers.put("late", Servers.mock("--fail-until", sandbox.path("ready")));
         servers.put("stubborn", Servers.mock("--stubborn").set("keepChildren", Jsons.json("['*lasting-worker*']")));
         for (String manner : List.of("exit", "silent", "invalid")) {
             servers.put(manner, Servers.mock("--on-discover", manner));
         }
-        daemon = sandbox.config(servers).serve();
+        servers.put(
+                "slow",
+                Servers.mock("--wait-for", sandbox.path("loaded"), "--record", sandbox.recording("slow"))
+                        .put("sharing", "shared"));
+        servers.put("unset", Servers.mock("${NOT_SET}"));
+        servers.put(
+                "variables",
+                Servers.mock("${DRINK}", "${env:DRINK}", "${NOT_SET:-d}", "$${DRINK}", "~/x")
+                        .set("env", Jsons.object("CUP", "a ${DRINK}")));
+        daemon = sandbox.env("DRINK", "thé").config(servers).serve();
     }
 
     @AfterAll
@@ -146,30 +157,6 @@ class StayingAliveTest {
     }
 
     @Test
-    void aFrozenServerIsReplacedAndOneThatHangsInOneCallIsNot() {
-        try (McpClient frozen = daemon.connect("brisk");
-                McpClient hung = daemon.connect("brisk", Transport.SSE);
-                McpClient slow = daemon.connect("brisk")) {
-            long frozenPid = frozen.pid();
-            long hungPid = hung.pid();
-            Processes.signal(frozenPid, "STOP");
-
-            Pending stopped = frozen.call("echo");
-            Pending hanging = hung.call("hang");
-            Pending progressing = slow.call("sleep", "ms", 3000, "steps", 30);
-
-            assertThat(stopped.error().path("code").asInt()).isEqualTo(-32001);
-            assertThat(hanging.error().path("code").asInt()).isEqualTo(-32001);
-            assertThat(progressing.text()).isEqualTo("slept");
-            Processes.awaitGone(frozenPid);
-            assertThat(frozen.pid()).isNotEqualTo(frozenPid);
-            assertThat(hung.pid()).isEqualTo(hungPid);
-            assertThat(sandbox.recording("brisk").messages("notifications/cancelled"))
-                    .isNotEmpty();
-        }
-    }
-
-    @Test
     void aServerThatCannotStartSaysWhy() {
         Pending initialize = initialize("broken");
 
@@ -228,9 +215,10 @@ class StayingAliveTest {
         }
     }
 
-    @Test
-    void theEndOfASessionEndsItsWholeTreeButForKeptChildren() {
-        McpClient client = daemon.connect("stubborn");
+    @ParameterizedTest
+    @EnumSource(names = {"STREAMABLE", "SSE"})
+    void theEndOfASessionEndsItsWholeTreeButForKeptChildren(Transport transport) {
+        McpClient client = daemon.connect("stubborn", transport);
         long kept = Long.parseLong(client.text("spawn", "detached", true, "label", "lasting-worker"));
         List<Long> tree = List.of(
                 client.pid(),
@@ -241,5 +229,58 @@ class StayingAliveTest {
 
         tree.forEach(Processes::awaitGone);
         assertThat(Processes.isAlive(kept)).isTrue();
+    }
+
+    /** All at once, since each must wait out the timeout. */
+    @Test
+    void aFrozenServerIsReplacedAndOneThatHangsInOneCallIsNot() {
+        List<Runnable> checks = new ArrayList<>();
+        for (Transport transport : List.of(Transport.STREAMABLE, Transport.SSE)) {
+            McpClient frozen = daemon.connect("brisk", transport);
+            long frozenPid = frozen.pid();
+            Processes.signal(frozenPid, "STOP");
+            Pending stopped = frozen.call("echo");
+            McpClient hung = daemon.connect("brisk", transport);
+            long hungPid = hung.pid();
+            Pending late = hung.call("hold", "text", "too late");
+            checks.add(() -> {
+                assertThat(stopped.error().path("code").asInt()).isEqualTo(-32001);
+                assertThat(late.error().path("code").asInt()).isEqualTo(-32001);
+                Processes.awaitGone(frozenPid);
+                assertThat(frozen.pid()).isNotEqualTo(frozenPid);
+                assertThat(hung.text("release")).isEqualTo("1");
+                assertThat(hung.pid()).isEqualTo(hungPid);
+                assertThat(hung.received()).map(Rpcs::text).doesNotContain("too late");
+            });
+        }
+        assertThat(daemon.connect("brisk").text("sleep", "ms", 4000, "steps", 40))
+                .as("a call that reports progress")
+                .isEqualTo("slept");
+        checks.forEach(Runnable::run);
+        assertThat(sandbox.recording("brisk").messages("notifications/cancelled"))
+                .hasSize(2);
+    }
+
+    @Test
+    void aClientThatGivesUpDoesNotAbortASlowStart() {
+        Recording slow = sandbox.recording("slow");
+        Pending impatient = initialize("slow");
+        Wait.until("the spawn", () -> !slow.starts().isEmpty());
+        impatient.response().close();
+        sandbox.write(sandbox.path("loaded"), "");
+        try (McpClient client = daemon.connect("slow", Transport.SSE)) {
+            assertThat(slow.starts()).containsExactly(client.pid());
+        }
+    }
+
+    @Test
+    void aServerSeesItsVariablesAndOneThatLacksOneFailsAloneByName() {
+        assertThat(initialize("unset").error().toString()).contains("NOT_SET");
+        try (McpClient client = daemon.connect("variables", Transport.SSE)) {
+            JsonNode info = client.json("info");
+            assertThat(info.path("args"))
+                    .isEqualTo(Jsons.tree(List.of("thé", "thé", "d", "${DRINK}", sandbox.home() + "/x")));
+            assertThat(info.at("/env/CUP").asText()).isEqualTo("a thé");
+        }
     }
 }

@@ -2,6 +2,7 @@ package dev.mcpkeep.serving;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.mcpkeep.testing.Daemon;
 import dev.mcpkeep.testing.Http;
@@ -47,7 +48,7 @@ class TransportsTest {
                         "m",
                                 Servers.mock("--era", "both", "--record", recording)
                                         .put("sharing", "shared"),
-                        "own", Servers.mock()))
+                        "own", Servers.mock("--record", sandbox.recording("own"))))
                 .serve();
     }
 
@@ -375,6 +376,84 @@ class TransportsTest {
                 daemon.client("mcp", transport).query("servers=m,removed").open()) {
             Wait.untilAsserted(() -> assertThat(client.tools()).isNotEmpty().allMatch(tool -> tool.startsWith("m__")));
             assertThat(client.text("m__echo", "text", "one")).isEqualTo("one");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"STREAMABLE", "SSE"})
+    void everyKindOfMessagePassesBothWays(Transport transport) {
+        JsonNode task = Jsons.json("{task:{taskId:'t1',status:'working',ttl:1000},unknown:[null]}");
+        try (McpClient client = daemon.client("own", transport)
+                .roots(sandbox.home())
+                .answering("elicitation/create", _ -> Jsons.json("{action:'accept',content:{name:'Ada'},unknown:1}"))
+                .open()) {
+            assertThat(client.request("prompts/get", "name", "greet").result().toString())
+                    .contains("Hello you");
+            assertThat(client.request("resources/read", "uri", "mock://note")
+                            .result()
+                            .toString())
+                    .contains("text of mock://note");
+            assertThat(client.request(
+                                    "completion/complete",
+                                    "ref",
+                                    Jsons.json("{type:'ref/prompt',name:'greet'}"),
+                                    "argument",
+                                    Jsons.json("{name:'who',value:'A'}"))
+                            .result()
+                            .toString())
+                    .contains("A-mock");
+            assertThat(client.json("elicit")).isEqualTo(Jsons.json("{action:'accept',content:{name:'Ada'},unknown:1}"));
+            assertThat(client.text("roots")).contains(sandbox.home().toString());
+            assertThat(client.text("log", "text", "noted"))
+                    .isEqualTo(client.await("notifications/message")
+                            .at("/params/data")
+                            .asText());
+            assertThat(client.request(
+                                    "tools/call",
+                                    "name",
+                                    "reply",
+                                    "arguments",
+                                    Map.of("result", task),
+                                    "task",
+                                    Map.of())
+                            .result())
+                    .isEqualTo(task);
+            assertThat(client.request("tasks/get", "taskId", "t1")
+                            .result()
+                            .path("status")
+                            .asText())
+                    .isEqualTo("completed");
+            client.text("raw", "lines", List.of("{\"jsonrpc\":\"2.0\",\"method\":\"notifications/unknown\"}"));
+            client.await("notifications/unknown");
+            client.notification("notifications/unknown", "from", transport);
+            Wait.untilAsserted(() -> assertThat(sandbox.recording("own")
+                            .messages("notifications/unknown")
+                            .toString())
+                    .contains(transport.name()));
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"STREAMABLE", "SSE"})
+    void oneClientsCancellationSparesAnotherCallWithTheSameId(Transport transport) {
+        try (McpClient a = daemon.connect("m", transport);
+                McpClient b = daemon.connect("m", transport)) {
+            int held = recording.calls("hold").size();
+            int told = recording.messages("notifications/cancelled").size();
+            Pending cancelled = a.send(3, "tools/call", Rpcs.params("hold", "text", "for a"));
+            recording.awaitCalls("hold", held + 1);
+            Pending spared = b.send(3, "tools/call", Rpcs.params("hold", "text", "for b"));
+            recording.awaitCalls("hold", held + 2);
+
+            a.cancel(cancelled);
+            a.text("release");
+
+            assertThat(spared.text()).isEqualTo("for b");
+            assertThat(a.received().toString()).doesNotContain("for a", "for b");
+            assertThat(recording.messages("notifications/cancelled").stream()
+                            .skip(told)
+                            .map(each -> each.at("/params/requestId")))
+                    .containsExactly(recording.calls("hold").get(held).get("id"));
         }
     }
 }
