@@ -62,12 +62,12 @@ final class DaemonLine {
     private Connection open() throws IOException {
         Connection connection = instance.connect();
         try {
-            switch (Instance.identify(connection, Instance.PATIENCE)) {
-                case Presence.Up _ -> credentials = instance.credentials(target);
+            credentials = switch (Instance.identify(connection, Instance.PATIENCE)) {
+                case Presence.Up _ -> instance.credentials(target);
                 case Presence.Down _ -> throw new ConnectException("it has just stopped");
                 case Presence.Silent _ -> throw new IOException("it does not answer");
                 case Presence.Foreign foreign -> throw ServiceException.portTaken(instance.port(), foreign.what());
-            }
+            };
         } catch (IOException | RuntimeException e) {
             connection.close();
             throw e;
