@@ -1,6 +1,7 @@
 package dev.mcpkeep.cli;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.LongNode;
 import dev.mcpkeep.hosts.Wiring;
 import dev.mcpkeep.observe.Words;
 import dev.mcpkeep.service.Installation;
@@ -120,6 +121,27 @@ public final class StatusCommand implements Callable<Integer> {
         }
     }
 
+    private static void printVersions(JsonNode server) {
+        JsonNode update = server.path("update");
+        List<String> facts = new ArrayList<>();
+        for (String role : List.of("active", "candidate", "available")) {
+            if (update.path(role).isTextual()) {
+                facts.add(role + " " + update.path(role).asText());
+            }
+        }
+        update.path("failed").forEach(version -> facts.add("failed " + version.asText()));
+        if (update.path("nextCheckAt").isNumber()) {
+            long leftSec = Math.max(0, update.path("nextCheckAt").asLong() - System.currentTimeMillis()) / 1000;
+            facts.add("next check in " + Cells.span(LongNode.valueOf(leftSec)));
+        }
+        if (update.path("error").isTextual()) {
+            facts.add("cannot update: " + Cells.indented(update.path("error").asText()));
+        }
+        if (!facts.isEmpty()) {
+            Out.note(server.path("name").asText() + ": " + String.join(", ", facts));
+        }
+    }
+
     private static void printServers(List<JsonNode> servers) {
         if (servers.isEmpty()) {
             return;
@@ -139,6 +161,7 @@ public final class StatusCommand implements Callable<Integer> {
         Out.line("");
         Out.table(rows);
         servers.forEach(StatusCommand::printCredential);
+        servers.forEach(StatusCommand::printVersions);
         for (JsonNode server : servers) {
             JsonNode problem = server.path("problem");
             if (problem.isObject()) {

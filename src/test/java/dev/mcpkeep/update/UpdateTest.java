@@ -163,6 +163,8 @@ class UpdateTest {
         assertThat(daemon.status("s").at("/update/failures"))
                 .contains(Jsons.json("{version: '1.3.0', reason: 'rolled back on request', retryAt: null}"));
 
+        assertThat(daemon.cli("status").succeeds().out()).contains("s: active 1.2.0", "failed 1.3.0", "next check in");
+
         assertThat(update(daemon).path("status").asText()).isEqualTo("updated");
         for (int crash = 0; crash < 3; crash++) {
             assertThat(client.text("version"))

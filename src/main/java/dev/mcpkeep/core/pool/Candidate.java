@@ -26,7 +26,7 @@ record Candidate(Instance instance, Understudy understudy) {
         return running.stream()
                 .max(Comparator.comparing((Instance instance) -> instance.upstream.isReady())
                         .thenComparing(instance -> instance.role == Instance.Role.SERVING)
-                        .thenComparing(instance -> instance.leases.size()))
+                        .thenComparingInt(instance -> instance.leases.size()))
                 .orElse(null);
     }
 
