@@ -26,7 +26,7 @@ public final class Main {
         int exitCode;
         try {
             exitCode = run(args.length == 0 ? new String[] {defaultCommand()} : args);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | InterruptedException e) {
             exitCode = report(e);
         }
         System.out.flush();
@@ -37,7 +37,12 @@ public final class Main {
         return Files.exists(new DaemonOptions().stateFile("state.json")) ? "status" : "init";
     }
 
-    private static int run(String[] args) {
+    private static int run(String[] args) throws InterruptedException {
+        ConnectCommand shim =
+                args[0].equals("connect") ? ConnectCommand.ofPlain(List.of(args).subList(1, args.length)) : null;
+        if (shim != null) {
+            return shim.call();
+        }
         if (args[0].equals("help")) {
             return run(args.length > 1 ? new String[] {args[1], "--help"} : new String[] {"--help"});
         }
