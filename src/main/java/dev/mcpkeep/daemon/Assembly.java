@@ -106,6 +106,7 @@ final class Assembly implements Running {
         HttpServer http = new HttpServer(
                 parts.loop(), parts.clock(), gateway, parts.routes(), guard, parts.budget(), parts.log());
         http.serve(socket);
+        new HeapTrim(parts.clock(), parts.budget()).start();
         shutdown = new Shutdown(parts, http, features);
     }
 

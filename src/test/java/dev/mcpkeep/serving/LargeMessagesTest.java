@@ -50,8 +50,15 @@ class LargeMessagesTest {
     }
 
     @AfterAll
-    static void stop() {
-        daemon.close();
+    static void theMemoryIsGivenBackAfterwards() {
+        try (Sandbox sandbox = daemon.sandbox()) {
+            Wait.untilAsserted(() -> {
+                String residentKb = sandbox.exec("ps", "-o", "rss=", "-p", daemon.pid())
+                        .succeeds()
+                        .out();
+                assertThat(Long.parseLong(residentKb.strip())).isLessThan(200_000);
+            });
+        }
     }
 
     @AfterEach
