@@ -41,7 +41,7 @@ public final class DaemonClient {
                 return json;
             }
             // The guard refuses in plain text, and its advice is for those who write the request themselves.
-            if ((status == 401 || status == 403) && !json.isObject()) {
+            if (!json.isObject() && (status == 401 || (status == 403 && text.contains("token")))) {
                 throw new CliException(
                         "the mcpkeep on that port has another state folder, and refuses this one's token;"
                                 + " name its servers.json with --config, or this one's port with --port");
