@@ -129,8 +129,12 @@ class ServeCommandTest {
 
     @Test
     void aKilledDaemonsSuccessorEndsWhatWasLeftAndServesItsSessions() {
-        Daemon daemon = sandbox.config(Map.of("m", Servers.mock(), "stubborn", Servers.mock("--stubborn")))
-                .serve();
+        JsonNode servers = Jsons.object(
+                "m", Servers.mock(), "stubborn", Servers.mock("--stubborn"), "real", Servers.reference("everything"));
+        Path config = sandbox.write(
+                sandbox.path("project/mcp.json"), "// An editor's file.\n{\"mcpServers\": " + servers + ",}");
+        Daemon daemon = sandbox.serve("--config", config);
+        McpClient real = daemon.connect("real");
         McpClient client = daemon.connect("stubborn");
         List<Long> tree = List.of(client.pid(), Long.parseLong(client.text("spawn", "orphan", true, "detached", true)));
         McpClient ended = daemon.connect("m");
@@ -148,6 +152,7 @@ class ServeCommandTest {
         tree.forEach(Processes::awaitGone);
         assertThat(daemon.token()).isEqualTo(token);
         assertThat(client.pid()).isNotIn(tree);
+        assertThat(real.text("echo", "message", "again")).contains("again");
         assertThat(ended.request("ping").response().status()).isEqualTo(404);
 
         Response resumed = client.stream(client.http()
