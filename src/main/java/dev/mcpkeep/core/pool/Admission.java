@@ -40,12 +40,13 @@ final class Admission {
         if (ticket.isOver()) {
             return;
         }
-        if (!takesSlot(ticket) && lookups >= MAX_LOOKUPS) {
+        ticket.takesSlot = ticket.purpose() == Purpose.RELAY && !server.router.goesToRetired(ticket);
+        if (!ticket.takesSlot && lookups >= MAX_LOOKUPS) {
             refuse(
                     ticket,
                     Fault.Kind.OVER_LIMIT.because(
                             "Too many requests wait for server \"" + server.name() + "\" to start."));
-        } else if (!takesSlot(ticket)) {
+        } else if (!ticket.takesSlot) {
             start(ticket);
         } else if (queued > 0 || running >= limits().maxConcurrency() || !start(ticket)) {
             queueFor(ticket).addLast(ticket);
@@ -77,8 +78,17 @@ final class Admission {
         ticket.abort(fault);
     }
 
-    private static boolean takesSlot(Ticket ticket) {
-        return ticket.purpose() == Purpose.RELAY;
+    /** The calls that hold the slots may be waiting for the retired process to end, and that for these. */
+    void letRetiredFinish() {
+        for (Ticket ticket : queuedTickets()) {
+            if (server.router.goesToRetired(ticket) && dequeue(ticket)) {
+                enter(ticket);
+            }
+        }
+    }
+
+    private List<Ticket> queuedTickets() {
+        return queues.values().stream().flatMap(Set::stream).toList();
     }
 
     private boolean start(Ticket ticket) {
@@ -99,7 +109,7 @@ final class Admission {
     }
 
     private void count(Ticket ticket, int change) {
-        if (takesSlot(ticket)) {
+        if (ticket.takesSlot) {
             running += change;
         } else {
             lookups += change;
@@ -116,15 +126,17 @@ final class Admission {
         return queues.computeIfAbsent(ticket.lease, _ -> new LinkedHashSet<>());
     }
 
-    private void dequeue(Ticket ticket) {
+    private boolean dequeue(Ticket ticket) {
         SequencedSet<Ticket> queue = queues.get(ticket.lease);
-        if (queue != null && queue.remove(ticket)) {
-            queued--;
-            queuedBytes -= ticket.request().size();
-            if (queue.isEmpty()) {
-                queues.remove(ticket.lease);
-            }
+        if (queue == null || !queue.remove(ticket)) {
+            return false;
         }
+        queued--;
+        queuedBytes -= ticket.request().size();
+        if (queue.isEmpty()) {
+            queues.remove(ticket.lease);
+        }
+        return true;
     }
 
     /** Starts what can start. Starting a call can end another, which calls this again. */
@@ -200,7 +212,7 @@ final class Admission {
     private void onAlarm() {
         pump();
         long waitMs = limits().waitTimeoutMs();
-        for (Ticket ticket : queues.values().stream().flatMap(Set::stream).toList()) {
+        for (Ticket ticket : queuedTickets()) {
             if (ticket.queuedAtMs + waitMs > server.clock.nowMs()) {
                 alarm.by(ticket.queuedAtMs + waitMs);
             } else if (!ticket.admitted && !ticket.isOver()) {

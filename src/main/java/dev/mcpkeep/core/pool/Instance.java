@@ -51,6 +51,7 @@ final class Instance {
     long claimedUntilMs;
 
     boolean hasAnswered;
+    boolean wasSpare;
 
     private final Alarm linger;
     private final Alarm drainLimit;
@@ -235,6 +236,7 @@ final class Instance {
     void retire(long drainMs) {
         role = Role.RETIRED;
         vacate();
+        server.admission.letRetiredFinish();
         if (!upstream.hasEnded()) {
             drainLimit.by(server.clock.nowMs() + drainMs);
         }

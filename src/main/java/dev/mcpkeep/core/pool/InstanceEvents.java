@@ -33,7 +33,7 @@ final class InstanceEvents implements Host {
 
     @Override
     public void onSpawned() {
-        greetedCold = instance.role != Instance.Role.SPARE && !server.spares.wasSpare(instance);
+        greetedCold = instance.role != Instance.Role.SPARE && !instance.wasSpare;
         server.statistics.onSpawned();
         server.log("started, pid " + instance.upstream.pid());
     }

@@ -100,6 +100,7 @@ final class RootsPolicy {
                 server.router.rehome(lease);
             }
         }
+        instance.upstream.evict(call -> call.purpose() == Purpose.RELAY);
         server.spares.refill();
     }
 

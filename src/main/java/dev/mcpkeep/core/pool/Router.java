@@ -90,6 +90,11 @@ final class Router {
         }
     }
 
+    boolean goesToRetired(Ticket ticket) {
+        Instance pinned = pinned(ticket);
+        return pinned != null && pinned.role == Instance.Role.RETIRED;
+    }
+
     /** The upstream where the call's task or round of questions began. */
     private @Nullable Instance pinned(Ticket ticket) {
         Message request = ticket.request();
@@ -105,8 +110,9 @@ final class Router {
         }
         Lease lease = ticket.lease;
         boolean choosesCatalog = ticket.purpose() == Purpose.LIST && lease.home == null;
+        boolean mayShare = server.isShared() || (lease.home != null && lease.home.owner == null);
         return (server.definition().sharing().perProject() && lease.project() == null)
-                || (rootsMatterTo(lease) && (server.isShared() || choosesCatalog));
+                || (rootsMatterTo(lease) && (mayShare || choosesCatalog));
     }
 
     /** A modern server asks within each call, so it keeps no roots. */

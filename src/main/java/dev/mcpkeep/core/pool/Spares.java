@@ -6,11 +6,9 @@ import dev.mcpkeep.config.Target;
 import dev.mcpkeep.core.port.Alarm;
 import dev.mcpkeep.wire.Era;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.WeakHashMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -21,7 +19,6 @@ final class Spares {
 
     private final Server server;
     private final Alarm resizing;
-    private final Set<Instance> taken = Collections.newSetFromMap(new WeakHashMap<>());
 
     Spares(Server server) {
         this.server = server;
@@ -64,13 +61,9 @@ final class Spares {
                 .findFirst()
                 .orElse(null);
         if (spare != null) {
-            taken.add(spare);
+            spare.wasSpare = true;
         }
         return spare;
-    }
-
-    boolean wasSpare(Instance instance) {
-        return taken.contains(instance);
     }
 
     /** Brings the spares to their number in one pass. Those that must wait for back-off count already. */

@@ -30,6 +30,7 @@ public final class Ticket implements Call {
     @Nullable
     Instance instance;
 
+    boolean takesSlot;
     boolean admitted;
     long queuedAtMs = -1;
 

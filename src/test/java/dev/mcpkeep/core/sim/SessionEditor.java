@@ -30,6 +30,12 @@ final class SessionEditor extends Editor {
         this.revision = revision;
     }
 
+    @Override
+    SessionEditor in(String folder) {
+        super.in(folder);
+        return this;
+    }
+
     Request initialize() {
         session = endpoint().open(caller());
         Session opened = session;
