@@ -34,6 +34,9 @@ final class LegacySession implements Session, Client {
     final Outbox outbox = new Outbox(this::anyCallStream);
     final SessionQuestions questions;
 
+    /** Behind the merged endpoint it may stand for several windows, whose calls must then be kept apart. */
+    boolean anonymous;
+
     private final String id;
     private final Clock clock;
     private final Alarm expiry;
@@ -113,7 +116,7 @@ final class LegacySession implements Session, Client {
             params.putObject("clientInfo").put("name", "unknown").put("version", "0");
         }
         lease.describe(new Identity(
-                asked != null && asked.era() == Era.LEGACY ? asked : Revision.LATEST_LEGACY, params, false));
+                asked != null && asked.era() == Era.LEGACY ? asked : Revision.LATEST_LEGACY, params, anonymous));
         if (!greeted) {
             outbox.shut();
         }

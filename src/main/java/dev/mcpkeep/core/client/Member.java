@@ -67,6 +67,7 @@ final class Member {
         }
         LegacySession opened = endpoint.open(link.caller, false);
         session = opened;
+        opened.anonymous = link.hasNoSession();
         // Only the first try holds up a list.
         greetedAtMs = greetedAtMs < 0 ? clock.nowMs() : greetedAtMs;
         opened.onEnd(this::onEnded);
@@ -201,6 +202,17 @@ final class Member {
 
     String instructions() {
         return handshake == null ? "" : handshake.path("instructions").asText("");
+    }
+
+    /** Whether its handshake or a list is still to come. */
+    boolean isLearning() {
+        return isGreeting() || !askedAtMs.isEmpty();
+    }
+
+    /** Tells one session of this member from the next. */
+    @Nullable
+    Object session() {
+        return session;
     }
 
     boolean isGreeting() {

@@ -50,6 +50,7 @@ final class MergedLink implements Link {
     private final Deque<Message> inbox = new ArrayDeque<>();
     private final SortedMap<String, Member> members = new TreeMap<>();
     private final MergedTable table = new MergedTable(members.values());
+    private final MergedSubscriptions subscriptions = new MergedSubscriptions();
     private final MergedWaits waits;
     private final Map<Long, Member> calls = new HashMap<>();
     private @Nullable Message greeting;
@@ -131,13 +132,17 @@ final class MergedLink implements Link {
 
     private void route(Message request) {
         long id = request.integer(Field.ID, NO_REQUEST);
+        subscriptions.note(request);
         MergedTable.Route route = table.route(request);
         if (route != null) {
             forward(id, route);
             return;
         }
-        // Its server may be one that has not listed yet.
-        waits.add(id, MergedTable.listThatNames(request), () -> {
+        List<Member> suspects = members.values().stream()
+                .filter(member -> MergedTable.mayOwn(member, request))
+                .toList();
+        suspects.stream().filter(member -> !member.isLearning()).forEach(Member::join);
+        waits.search(id, () -> table.route(request) != null || suspects.stream().noneMatch(Member::isLearning), () -> {
             MergedTable.Route late = table.route(request);
             if (late != null) {
                 forward(id, late);
@@ -149,6 +154,7 @@ final class MergedLink implements Link {
 
     private void forward(long id, MergedTable.Route route) {
         calls.put(id, route.member());
+        subscriptions.onRouted(route);
         route.member().call(route.request(), id, reply -> {
             calls.remove(id);
             if (reply != null) {
@@ -227,6 +233,9 @@ final class MergedLink implements Link {
             }
         }
         waits.check();
+        if (changed == ListKind.RESOURCES || changed == ListKind.TEMPLATES) {
+            subscriptions.restore(table);
+        }
     }
 
     void emit(Message message, long during) {

@@ -110,10 +110,7 @@ final class MergedTable {
 
     /** Model APIs take only letters, digits, {@code _} and {@code -}, and editors add a prefix of their own. */
     static String mergedName(String server, String name, Set<String> taken) {
-        String plain = Normalizer.normalize(server, Normalizer.Form.NFD)
-                        .replaceAll("\\p{M}", "")
-                        .replaceAll("[^A-Za-z0-9_-]", "_")
-                + "__" + name;
+        String plain = prefix(server) + name;
         if (plain.length() <= LONGEST_NAME && !taken.contains(plain)) {
             return plain;
         }
@@ -122,7 +119,23 @@ final class MergedTable {
         return plain.substring(0, kept) + "_" + Digest.of(server, name).substring(0, DIGEST_LENGTH);
     }
 
-    static ListKind listThatNames(Message request) {
+    private static String prefix(String server) {
+        return Normalizer.normalize(server, Normalizer.Form.NFD)
+                        .replaceAll("\\p{M}", "")
+                        .replaceAll("[^A-Za-z0-9_-]", "_")
+                + "__";
+    }
+
+    /** Whether a request that is in no table could be for this member, once it has listed. */
+    static boolean mayOwn(Member member, Message request) {
+        String name = request.string(Field.NAME);
+        String prefix = prefix(member.name());
+        return name != null
+                ? name.startsWith(prefix.substring(0, Math.min(prefix.length(), LONGEST_NAME - DIGEST_LENGTH - 2)))
+                : request.has(Field.URI) || request.method().equals(Methods.COMPLETE);
+    }
+
+    private static ListKind listThatNames(Message request) {
         return switch (request.method()) {
             case Methods.CALL_TOOL -> ListKind.TOOLS;
             case Methods.GET_PROMPT, Methods.COMPLETE -> ListKind.PROMPTS;

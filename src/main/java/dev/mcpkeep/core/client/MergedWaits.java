@@ -2,11 +2,11 @@ package dev.mcpkeep.core.client;
 
 import dev.mcpkeep.core.port.Alarm;
 import dev.mcpkeep.core.port.Clock;
-import dev.mcpkeep.core.port.Link;
 import dev.mcpkeep.wire.ListKind;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Requests at the merged endpoint that wait for its members. A slow member holds them up once, and briefly. */
@@ -16,12 +16,15 @@ final class MergedWaits {
 
     static final long SHORTEST_MS = 250;
 
-    private record Wait(long id, @Nullable ListKind kind, long sinceMs, Runnable then) {}
+    private record Wait(@Nullable ListKind kind, long sinceMs, Runnable then) {}
+
+    private record Search(long id, BooleanSupplier isOver, Runnable then) {}
 
     private final Clock clock;
     private final Collection<Member> members;
     private final Alarm alarm;
     private final List<Wait> waits = new ArrayList<>();
+    private final List<Search> searches = new ArrayList<>();
 
     MergedWaits(Clock clock, Collection<Member> members) {
         this.clock = clock;
@@ -31,24 +34,31 @@ final class MergedWaits {
 
     /** Waits for one list of every member, or with null for their handshakes. */
     void add(@Nullable ListKind kind, Runnable then) {
-        add(Link.NO_REQUEST, kind, then);
+        waits.add(new Wait(kind, clock.nowMs(), then));
+        check();
     }
 
-    void add(long id, @Nullable ListKind kind, Runnable then) {
-        waits.add(new Wait(id, kind, clock.nowMs(), then));
+    /** A call waits for its server's start, as it would at that server's own endpoint. */
+    void search(long id, BooleanSupplier isOver, Runnable then) {
+        searches.add(new Search(id, isOver, then));
         check();
     }
 
     void cancel(long id) {
-        waits.removeIf(wait -> wait.id() == id && id != Link.NO_REQUEST);
+        searches.removeIf(search -> search.id() == id);
     }
 
     /** Whether a request for this list is still to be answered. */
     boolean includes(ListKind kind) {
-        return waits.stream().anyMatch(wait -> wait.kind() == kind && wait.id() == Link.NO_REQUEST);
+        return waits.stream().anyMatch(wait -> wait.kind() == kind);
     }
 
     void check() {
+        for (Search search : List.copyOf(searches)) {
+            if (search.isOver().getAsBoolean() && searches.remove(search)) {
+                search.then().run();
+            }
+        }
         for (Wait wait : List.copyOf(waits)) {
             long dueMs = members.stream()
                     .mapToLong(member -> dueMs(member, wait))
@@ -74,6 +84,7 @@ final class MergedWaits {
 
     void end() {
         waits.clear();
+        searches.clear();
         alarm.cancel();
     }
 }

@@ -86,6 +86,8 @@ final class ClientRoots {
     private void ask() {
         Question question = Question.forRoots(answer -> {
             open = null;
+            // The none that stood in while the client was silent must not outlast the question.
+            current = false;
             settle(Roots.of(answer), answer.kind() == Message.Kind.RESULT);
         });
         open = question;

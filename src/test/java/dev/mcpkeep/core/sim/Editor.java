@@ -21,7 +21,7 @@ abstract sealed class Editor permits SessionEditor, ModernEditor {
     final List<JsonNode> heard = new ArrayList<>();
     final Set<String> subscriptions = new TreeSet<>();
 
-    /** Null for the merged endpoint. */
+    /** Null for the merged endpoint, where it calls the tools of the server {@code s}. */
     final String server;
 
     String root;
@@ -65,7 +65,7 @@ abstract sealed class Editor permits SessionEditor, ModernEditor {
 
     final Request call(String tool, long workMs) {
         String tag = world.nextTag();
-        ObjectNode params = Json.object().put("name", tool);
+        ObjectNode params = Json.object().put("name", server == null ? "s__" + tool : tool);
         params.putObject("arguments").put("tag", tag).put("ms", workMs);
         params.putObject("_meta").put("progressToken", "p" + sent % 3);
         return send(tag, Methods.CALL_TOOL, params);
@@ -139,6 +139,12 @@ abstract sealed class Editor permits SessionEditor, ModernEditor {
     /** Windows that look alike share an isolated process, and so its roots. */
     final void checkFolders(JsonNode result) {
         String seen = result.path("root").asText();
+        Promise.ONE_ANSWER.check(
+                !result.path("project").isTextual()
+                        || result.path("project")
+                                .asText()
+                                .equals(project != null ? project : root.substring("file://".length())),
+                () -> this + " ran in another project: " + result);
         Promise.ONE_ANSWER.check(
                 seen.isEmpty() || seen.equals(root) || !isDistinct(), () -> this + " with " + root + " saw " + result);
     }

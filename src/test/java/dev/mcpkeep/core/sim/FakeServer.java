@@ -97,7 +97,7 @@ final class FakeServer {
                 () -> process + " got " + method + " with no handshake, or in the wrong era");
         switch (method) {
             case "tools/list" -> listTools(id);
-            case "resources/list" -> reply(id, Json.object().set("resources", Json.array()));
+            case "resources/list" -> reply(id, World.json("{'resources':[{'uri':'test://a','name':'a'}]}"));
             case Methods.CALL_TOOL -> call(id, params);
             case Methods.LISTEN -> listen(id, params.path("notifications"));
             case "tasks/get" -> getTask(id, params.path("taskId").asText());

@@ -45,7 +45,9 @@ final class Request implements Exchange {
         this.tag = tag;
         this.message = message;
         this.first = first == null ? this : first;
-        this.tool = message.method().equals(Methods.CALL_TOOL) ? message.string(Field.NAME) : "";
+        this.tool = message.method().equals(Methods.CALL_TOOL)
+                ? message.string(Field.NAME).replace("s__", "")
+                : "";
     }
 
     Request then(Consumer<JsonNode> task) {

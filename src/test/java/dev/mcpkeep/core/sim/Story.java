@@ -42,7 +42,7 @@ final class Story {
         limits = "'timeoutMs':10000,'startupTimeoutMs':8000,'probationMs':" + pick(0, 2000, 60_000)
                 + pick("", "", ",'lazy':false")
                 + pick("", "", "", ",'replace':'stop-first'")
-                + pick("", "", ",'callbacks':true")
+                + pick("", "", ",'callbacks':true") + pick("", "", "", "", ",'scope':'project'")
                 + pick("", "", ",'maxConcurrency':3")
                 + (calm
                         ? ",'waitTimeoutMs':600000"
@@ -52,7 +52,7 @@ final class Story {
 
     void tell() {
         configure();
-        world.connect(SERVER).call("write").result();
+        world.connect(SERVER, "/one").call("write").result();
         for (int step = 0; step < STEPS; step++) {
             int kind = random.nextInt(100);
             if (kind < 12 || world.editors.size() < 2) {
@@ -74,14 +74,18 @@ final class Story {
     }
 
     private void addEditor() {
+        String endpoint = calm || random.nextInt(5) > 0 ? SERVER : null;
         Editor editor = random.nextBoolean()
                 ? new SessionEditor(
                         world,
-                        SERVER,
+                        endpoint,
                         pick(Revision.V2024_11_05, Revision.V2025_03_26, Revision.V2025_06_18, Revision.V2025_11_25))
-                : new ModernEditor(world, SERVER, random.nextBoolean());
-        if (random.nextInt(3) > 0) {
+                : new ModernEditor(world, endpoint, random.nextBoolean());
+        if (limits.contains("project") || random.nextInt(3) > 0) {
             editor.in(pick("/one", "/two"));
+        }
+        if (limits.contains("project") && (editor.era() == Era.MODERN || random.nextBoolean())) {
+            editor.project = editor.root.substring("file://".length());
         }
         editor.answersAfterMs = calm ? pick(0, 5, 300) : pick(0, 5, 300, 7000, 3_000_000);
         act(editor);
@@ -258,7 +262,7 @@ final class Story {
             List.copyOf(editor.open).forEach(editor::cancel);
         }
         world.clock.advance(World.LONGEST_WAIT_MS);
-        int ready = sharing.equals("pool") || limits.contains("lazy") ? 1 : 0;
+        int ready = (sharing.equals("pool") || limits.contains("lazy")) && !limits.contains("project") ? 1 : 0;
         ServerStatus status = world.status(SERVER);
         Promise.NOTHING_LEFT.check(
                 world.alive(SERVER).size() == ready

@@ -1,0 +1,49 @@
+package dev.mcpkeep.core.client;
+
+import dev.mcpkeep.core.pool.Lease;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
+import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Rpc;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.SequencedMap;
+
+/** What a client of the merged endpoint has subscribed to, for a member that comes late or comes back. */
+final class MergedSubscriptions {
+    private static final Object NOBODY = new Object();
+
+    /** By URI, the member's session that has been told. */
+    private final SequencedMap<String, Object> told = new LinkedHashMap<>();
+
+    void note(Message request) {
+        String uri = request.string(Field.URI);
+        if (uri != null && request.method().equals(Methods.UNSUBSCRIBE)) {
+            told.remove(uri);
+        } else if (uri != null && request.method().equals(Methods.SUBSCRIBE)) {
+            told.putLast(uri, NOBODY);
+            if (told.size() > Lease.MAX_SUBSCRIPTIONS) {
+                told.pollFirstEntry();
+            }
+        }
+    }
+
+    void onRouted(MergedTable.Route route) {
+        Object session = route.member().session();
+        if (session != null && route.request().method().equals(Methods.SUBSCRIBE)) {
+            told.replace(String.valueOf(route.request().string(Field.URI)), session);
+        }
+    }
+
+    void restore(MergedTable table) {
+        for (String uri : List.copyOf(told.keySet())) {
+            MergedTable.Route route =
+                    table.route(Rpc.request(0, Methods.SUBSCRIBE, Json.object().put("uri", uri)));
+            if (route != null && route.member().session() != told.get(uri)) {
+                onRouted(route);
+                route.member().send(route.request());
+            }
+        }
+    }
+}
