@@ -63,6 +63,7 @@ final class Member {
             Stream.of(ListKind.values())
                     .filter(kind -> !lists.containsKey(kind))
                     .forEach(this::refresh);
+            link.subscriptions.restore();
             return;
         }
         LegacySession opened = endpoint.open(link.caller, false);
@@ -105,7 +106,7 @@ final class Member {
         link.onMemberProgress(null);
     }
 
-    private void retryLater() {
+    void retryLater() {
         if (!leaving && !retry.isSet()) {
             retry.in(retryMs);
             retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS);

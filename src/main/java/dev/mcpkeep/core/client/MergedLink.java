@@ -50,7 +50,7 @@ final class MergedLink implements Link {
     private final Deque<Message> inbox = new ArrayDeque<>();
     private final SortedMap<String, Member> members = new TreeMap<>();
     private final MergedTable table = new MergedTable(members.values());
-    private final MergedSubscriptions subscriptions = new MergedSubscriptions();
+    final MergedSubscriptions subscriptions = new MergedSubscriptions(table);
     private final MergedWaits waits;
     private final Map<Long, Member> calls = new HashMap<>();
     private @Nullable Message greeting;
@@ -234,7 +234,7 @@ final class MergedLink implements Link {
         }
         waits.check();
         if (changed == ListKind.RESOURCES || changed == ListKind.TEMPLATES) {
-            subscriptions.restore(table);
+            subscriptions.restore();
         }
     }
 

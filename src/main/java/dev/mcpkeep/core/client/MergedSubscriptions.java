@@ -1,6 +1,7 @@
 package dev.mcpkeep.core.client;
 
 import dev.mcpkeep.core.pool.Lease;
+import dev.mcpkeep.core.port.Link;
 import dev.mcpkeep.wire.Field;
 import dev.mcpkeep.wire.Json;
 import dev.mcpkeep.wire.Message;
@@ -16,6 +17,12 @@ final class MergedSubscriptions {
 
     /** By URI, the member's session that has been told. */
     private final SequencedMap<String, Object> told = new LinkedHashMap<>();
+
+    private final MergedTable table;
+
+    MergedSubscriptions(MergedTable table) {
+        this.table = table;
+    }
 
     void note(Message request) {
         String uri = request.string(Field.URI);
@@ -36,13 +43,17 @@ final class MergedSubscriptions {
         }
     }
 
-    void restore(MergedTable table) {
+    void restore() {
         for (String uri : List.copyOf(told.keySet())) {
             MergedTable.Route route =
                     table.route(Rpc.request(0, Methods.SUBSCRIBE, Json.object().put("uri", uri)));
             if (route != null && route.member().session() != told.get(uri)) {
                 onRouted(route);
-                route.member().send(route.request());
+                route.member().call(route.request(), Link.NO_REQUEST, reply -> {
+                    if (reply != null && reply.kind() == Message.Kind.ERROR && told.replace(uri, NOBODY) != null) {
+                        route.member().retryLater();
+                    }
+                });
             }
         }
     }

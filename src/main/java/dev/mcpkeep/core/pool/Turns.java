@@ -40,6 +40,7 @@ final class Turns {
             return free;
         }
         if (home.owner == null
+                && server.refusal() == null
                 && group.size() < MAX_UPSTREAMS
                 && !server.definition().replacement().stopFirst()) {
             return overflow(home, ticket, now);
