@@ -237,7 +237,7 @@ class RealEditorsTest {
         assertEachServerAnswered(model.out());
     }
 
-    /** Without an account Gemini CLI goes no further than a ping. Its check declares no roots, so it names no project. */
+    /** Without an account Gemini CLI goes no further than a ping.  */
     @Test
     void geminiConnects() {
         Command list = inside("GEMINI_CLI_TRUST_WORKSPACE=true", "gemini", "mcp", "list")
@@ -248,6 +248,6 @@ class RealEditorsTest {
                 .as("%s", list)
                 .filteredOn(line -> line.contains("- Connected"))
                 .map(line -> line.split("[ :]")[1])
-                .containsExactlyInAnyOrder("alone", "common");
+                .containsExactlyInAnyOrderElementsOf(SERVERS);
     }
 }

@@ -148,14 +148,18 @@ final class Router {
         return partition.project() == null && server.definition().sharing().perProject();
     }
 
-    /** A client that may yet name a root gets what other projects got. */
+    /**
+     * A client that may yet name a root gets what other projects got. So does every handshake: {@code gemini mcp list}
+     * declares no roots, although Gemini's sessions do, and would report a working server as down.
+     */
     private void answerWithoutProject(Ticket ticket, Partition partition) {
         Identity client = ticket.lease.identity();
-        boolean mayNameOne = client.hasRoots() && (ticket.purpose() == Purpose.HANDSHAKE || client.era() == Era.MODERN);
-        if (mayNameOne && server.lookups.answerFromAnyProject(ticket, partition)) {
+        boolean handshake = ticket.purpose() == Purpose.HANDSHAKE;
+        boolean mayNameOne = client.hasRoots() && client.era() == Era.MODERN;
+        if ((handshake || mayNameOne) && server.lookups.answerFromAnyProject(ticket, partition)) {
             return;
         }
-        if (ticket.purpose() == Purpose.HANDSHAKE && (mayNameOne || client.era() == Era.MODERN)) {
+        if (handshake) {
             Profile assumed = Profile.assumed(server.name(), server.ports.version());
             ticket.reply(assumed.asReply(), assumed);
         } else {
