@@ -173,7 +173,7 @@ class UpdateTest {
             JsonNode ready = daemon.status("s")
                     .path("upstreams")
                     .valueStream()
-                    .max(Comparator.comparing(
+                    .max(Comparator.comparingInt(
                             upstream -> upstream.path("generation").asInt()))
                     .orElseThrow();
             Processes.kill(ready.path("pid").asLong());

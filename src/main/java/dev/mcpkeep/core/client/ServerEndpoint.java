@@ -77,7 +77,7 @@ final class ServerEndpoint implements Endpoint {
     private LegacySession add(String id, boolean lasting) {
         if (sessions.size() >= MAX_CLIENTS) {
             sessions.values().stream()
-                    .min(Comparator.comparing(LegacySession::isInUse).thenComparing(LegacySession::activeAtMs))
+                    .min(Comparator.comparing(LegacySession::isInUse).thenComparingLong(LegacySession::activeAtMs))
                     .ifPresent(oldest -> oldest.close(() -> {}));
         }
         LegacySession session = new LegacySession(this, id, lasting);
