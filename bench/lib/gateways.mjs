@@ -8,7 +8,7 @@ import { HttpClient } from './clients.mjs';
 import { ROOT, Sandbox, until } from './sandbox.mjs';
 
 export const ECHO = join(ROOT, 'target/bench/echo');
-export const LAUNCHER = join(ROOT, 'mcpkeep');
+export const LAUNCHER = join(process.env.BENCH_BUILD, 'mcpkeep');
 
 function accepts(port) {
   const socket = connect(port, '127.0.0.1');

@@ -19,11 +19,14 @@ isolated() {
     need unshare 'util-linux (this needs Linux)'
     need ip iproute2
     "$root/mcpkeep" --version >/dev/null
+    # The build has its own launcher, which need not look whether the sources have changed.
+    BENCH_BUILD=$("$root/mcpkeep" --print-build)
+    export BENCH_BUILD
     [ "$(id -u)" = 0 ] && as_root='' || as_root=--map-root-user
     exec unshare $as_root --net sh -c 'ip link set lo up && exec node "$@"' sh "$@"
 }
 
-PATH=$PATH:/usr/sbin:/sbin
+PATH=$root/.tools/node/bin:$PATH:/usr/sbin:/sbin
 need node 'Node 22 or newer'
 node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' || {
     echo "bench: Node $(node --version) is too old; put Node 22 or newer on the PATH" >&2

@@ -28,11 +28,11 @@ export class Sandbox {
 
   /** Starts a process with pipes on stdin and stdout. */
   spawn(command, args, env = {}) {
-    const { PATH, JAVA_HOME, JAVA_TOOL_OPTIONS } = process.env;
+    const { PATH, JAVA_HOME, MCPKEEP_JAVA_OPTS } = process.env;
     const stderr = openSync(join(this.home, 'stderr'), 'a');
     const child = spawn(command, args.map(String), {
       cwd: this.home,
-      env: { PATH, JAVA_HOME, JAVA_TOOL_OPTIONS, HOME: this.home, BENCH_SANDBOX: this.home, MCPKEEP_NO_BUILD: '1', ...env },
+      env: { PATH, JAVA_HOME, MCPKEEP_JAVA_OPTS, HOME: this.home, BENCH_SANDBOX: this.home, ...env },
       stdio: ['pipe', 'pipe', stderr],
     });
     closeSync(stderr);

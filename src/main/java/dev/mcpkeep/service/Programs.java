@@ -2,6 +2,7 @@ package dev.mcpkeep.service;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
@@ -11,15 +12,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
 /** Runs the system's own commands, as found on the PATH of a given environment. */
 record Programs(Map<String, String> environment) {
     private static final Duration WAIT = Duration.ofSeconds(60);
+    private static final int MAX_OUTPUT_BYTES = 1 << 20;
+
+    /** What a program leaves running may hold its output open for good. */
+    private static final Duration LAST_OUTPUT_WAIT = Duration.ofSeconds(2);
 
     record Result(boolean ok, String output) {}
 
@@ -55,19 +56,21 @@ record Programs(Map<String, String> environment) {
         try {
             Process process = builder(line).redirectErrorStream(true).start();
             process.getOutputStream().close();
-            CompletableFuture<byte[]> output = new CompletableFuture<>();
-            Thread.ofPlatform().daemon().start(() -> collect(process, output));
+            ByteArrayOutputStream output = new ByteArrayOutputStream();
+            Thread reader = Thread.ofPlatform().daemon().start(() -> collect(process, output));
             try {
-                String text = new String(output.get(wait.toMillis(), TimeUnit.MILLISECONDS), UTF_8).strip();
-                return new Result(process.waitFor(wait) && process.exitValue() == 0, text);
+                if (!process.waitFor(wait)) {
+                    return new Result(false, "it did not end within " + wait.toSeconds() + " s");
+                }
+                reader.join(LAST_OUTPUT_WAIT);
+                return new Result(
+                        process.exitValue() == 0, output.toString(UTF_8).strip());
             } finally {
                 process.descendants().forEach(ProcessHandle::destroyForcibly);
                 process.destroyForcibly();
             }
-        } catch (IOException | ExecutionException e) {
+        } catch (IOException e) {
             return new Result(false, String.valueOf(e.getMessage()));
-        } catch (TimeoutException e) {
-            return new Result(false, "it did not end within " + wait.toSeconds() + " s");
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
             return new Result(false, "interrupted");
@@ -81,11 +84,13 @@ record Programs(Map<String, String> environment) {
         return builder;
     }
 
-    private static void collect(Process process, CompletableFuture<byte[]> output) {
+    private static void collect(Process process, ByteArrayOutputStream output) {
         try (InputStream in = process.getInputStream()) {
-            output.complete(in.readNBytes(1024 * 1024));
-        } catch (IOException e) {
-            output.completeExceptionally(e);
+            for (int next = in.read(); next >= 0 && output.size() < MAX_OUTPUT_BYTES; next = in.read()) {
+                output.write(next);
+            }
+        } catch (IOException closed) {
+            // The exit code says how it went.
         }
     }
 }

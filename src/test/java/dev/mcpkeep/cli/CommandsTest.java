@@ -16,6 +16,7 @@ import picocli.CommandLine.Model.CommandSpec;
 
 /** What every command has in common. */
 class CommandsTest {
+    private static final Pattern LISTED = Pattern.compile("(?m)^  ([a-z][a-z-]+)  ");
     private static final Pattern WORD = Pattern.compile("'([^']*)'|\"([^\"]*)\"|(\\S+)");
 
     private static CommandSpec specOf(String name) {
@@ -23,8 +24,9 @@ class CommandsTest {
     }
 
     static Stream<String> listed() {
-        return Commands.names().stream()
-                .filter(name -> !specOf(name).usageMessage().hidden());
+        try (Sandbox box = new Sandbox()) {
+            return LISTED.matcher(box.run("--help").succeeds().out()).results().map(line -> line.group(1));
+        }
     }
 
     @ParameterizedTest
