@@ -30,21 +30,22 @@ async function measure(servers, sessions, seconds) {
     await visitor.close();
   }
   await load(client, { connections: 32, seconds: part(seconds, 0.5) });
+  const busy = await load(client, { connections: 32, seconds: part(seconds, 0.5) });
   const calls = await load(client, { connections: 1, seconds: part(seconds, 0.375) });
   const memory = resident(daemon.pid);
   daemon.sandbox.close();
   return {
     label: `${servers} servers, ${count(sessions)} sessions, ${count(servers * TOOLS_PER_SERVER)} tools`,
-    figures: [calls.median, median(connects.slice(-25 * seconds)), memory],
+    figures: [busy.rate, calls.median, median(connects.slice(-25 * seconds)), memory],
   };
 }
 
 export async function scale(seconds) {
   const usual = await measure(15, 200, seconds);
   const tenfold = await measure(150, 2000, seconds);
-  const row = ({ label, figures: [call, connect, memory] }) => [label, millis(call), millis(connect), megabytes(memory)];
+  const row = ({ label, figures: [rate, call, connect, memory] }) => [label, count(rate), millis(call), millis(connect), megabytes(memory)];
   table(
-    ['', 'Median call', 'Median connect and list', 'Resident'],
+    ['', 'Calls/s, 32 connections', 'Median call', 'Median connect and list', 'Resident'],
     [row(usual), row(tenfold), ['tenfold / usual', ...tenfold.figures.map((figure, n) => ratio(figure, usual.figures[n]))]],
   );
 }

@@ -6,10 +6,12 @@ import { StdioClient } from '../lib/clients.mjs';
 import { Mcpkeep } from '../lib/gateways.mjs';
 import { proportional } from '../lib/proc.mjs';
 import { megabytes, millis, ratio, table } from '../lib/report.mjs';
-import { ROOT, Sandbox, timed } from '../lib/sandbox.mjs';
+import { ROOT, Sandbox, timed, until } from '../lib/sandbox.mjs';
 
 const EDITORS = 5;
 const SETTLE_MS = 2000;
+// With no lingering, a daemon that editors have left is as it would be after a night.
+const SHARED = { sharing: 'shared', sharedLingerMs: 1 };
 const CALLS = {
   everything: ['echo', { message: 'hello' }],
   filesystem: ['list_allowed_directories'],
@@ -22,7 +24,7 @@ function serversIn(folder) {
       const script = join(ROOT, `src/test/node/node_modules/@modelcontextprotocol/server-${kind}/dist/index.js`);
       const args = kind === 'filesystem' ? [script, folder] : [script];
       const env = { MEMORY_FILE_PATH: join(folder, `memory${copy}.jsonl`) };
-      return { name: kind + copy, call, definition: { command: process.execPath, args, env, sharing: 'shared' } };
+      return { name: kind + copy, call, definition: { command: process.execPath, args, env, ...SHARED } };
     }),
   );
 }
@@ -61,21 +63,30 @@ export async function workstation() {
 
   const daemon = await new Mcpkeep(Object.fromEntries(servers.map(({ name, definition }) => [name, definition]))).start();
   const connect = async ({ name }) => (await daemon.client(name, options).open()).listen();
-  const firstEver = await workday(daemon.sandbox, servers, connect);
-  await Promise.all(firstEver.editors.flat().map((client) => client.close()));
+  const visit = async () => {
+    await sleep(SETTLE_MS);
+    const day = await workday(daemon.sandbox, servers, connect);
+    await Promise.all(day.editors.flat().map((client) => client.close()));
+    await until('the servers to end', () => daemon.sandbox.pids().length === 1);
+    return day;
+  };
+  const firstEver = await visit();
+  const later = await visit();
   await daemon.stop();
   await daemon.start();
-  await sleep(SETTLE_MS);
-  const later = await workday(daemon.sandbox, servers, connect);
+  const restarted = await visit();
 
   const row = (label, day) => [label, day.processes, megabytes(day.memory), millis(day.listing), millis(day.calling)];
+  const ratios = (label, day) => [label, '', ratio(day.memory, direct.memory), `${ratio(direct.listing, day.listing)} sooner`, ''];
   table(
     ['5 editors x 6 servers', 'Processes', 'Memory (PSS)', 'All tool lists', 'Then the first calls'],
     [
       row('editors start their own', direct),
       row('mcpkeep, servers never seen', firstEver),
       row('mcpkeep, servers known, none running', later),
-      ['known / their own', '', ratio(later.memory, direct.memory), `${ratio(direct.listing, later.listing)} sooner`, ''],
+      row('the same, daemon just restarted', restarted),
+      ratios('known / their own', later),
+      ratios('just restarted / their own', restarted),
     ],
   );
 }

@@ -4,8 +4,8 @@ import dev.mcpkeep.service.Instance;
 import dev.mcpkeep.shim.Shim;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -32,44 +32,21 @@ public final class ConnectCommand implements Callable<Integer> {
     @Nullable
     Path project;
 
-    /**
-     * Reads the arguments as editors' entries have them, and gives null for anything else, which picocli then reads or
-     * refuses. Its classes are too old for the start-up cache, and loading them more than doubles the shim's start.
-     */
+    /** Gives null unless the arguments are {@link PlainArguments plain}. */
     static @Nullable ConnectCommand ofPlain(List<String> args) {
+        PlainArguments plain =
+                PlainArguments.of(args, Set.of("--port", "--config", "--project", "--servers"), Set.of());
+        if (plain == null || plain.words().size() > 1) {
+            return null;
+        }
         ConnectCommand command = new ConnectCommand();
-        for (Iterator<String> words = args.iterator(); words.hasNext(); ) {
-            String word = words.next();
-            if (isValue(word) && command.name == null) {
-                command.name = word;
-            } else if (!words.hasNext() || !command.take(word, words.next())) {
-                return null;
-            }
-        }
+        command.name = plain.words().isEmpty() ? null : plain.words().getFirst();
+        command.daemon.port = plain.port();
+        command.daemon.config = plain.path("--config");
+        command.project = plain.path("--project");
+        String servers = plain.options().get("--servers");
+        command.servers.addAll(servers == null ? List.of() : List.of(servers.split(",")));
         return command;
-    }
-
-    private boolean take(String option, String value) {
-        if (!isValue(value)) {
-            return false;
-        }
-        if (option.equals("--port") && daemon.port == null && value.matches("[1-9][0-9]{0,4}")) {
-            daemon.port = Integer.valueOf(value);
-            return daemon.port <= 65535;
-        }
-        if (option.equals("--config") && daemon.config == null) {
-            daemon.config = Path.of(value);
-            return true;
-        }
-        if (option.equals("--project") && project == null) {
-            project = Path.of(value);
-            return true;
-        }
-        return option.equals("--servers") && servers.addAll(List.of(value.split(",")));
-    }
-
-    private static boolean isValue(String word) {
-        return !word.isEmpty() && !word.startsWith("-") && !word.contains("\"");
     }
 
     @Override

@@ -10,6 +10,8 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -26,7 +28,7 @@ public final class Main {
         int exitCode;
         try {
             exitCode = run(args.length == 0 ? new String[] {defaultCommand()} : args);
-        } catch (RuntimeException | InterruptedException e) {
+        } catch (Exception e) {
             exitCode = report(e);
         }
         System.out.flush();
@@ -37,11 +39,10 @@ public final class Main {
         return Files.exists(new DaemonOptions().stateFile("state.json")) ? "status" : "init";
     }
 
-    private static int run(String[] args) throws InterruptedException {
-        ConnectCommand shim =
-                args[0].equals("connect") ? ConnectCommand.ofPlain(List.of(args).subList(1, args.length)) : null;
-        if (shim != null) {
-            return shim.call();
+    private static int run(String[] args) throws Exception {
+        Callable<Integer> plain = plainCommand(args[0], List.of(args).subList(1, args.length));
+        if (plain != null) {
+            return plain.call();
         }
         if (args[0].equals("help")) {
             return run(args.length > 1 ? new String[] {args[1], "--help"} : new String[] {"--help"});
@@ -49,6 +50,14 @@ public final class Main {
         // Reflecting on every command would cost each run more than most commands take.
         boolean known = Commands.named(args[0]).isPresent();
         return commandLine(known ? List.of(args[0]) : Commands.names()).execute(args);
+    }
+
+    private static @Nullable Callable<Integer> plainCommand(String name, List<String> args) {
+        return switch (name) {
+            case "serve" -> ServeCommand.ofPlain(args);
+            case "connect" -> ConnectCommand.ofPlain(args);
+            default -> null;
+        };
     }
 
     static CommandLine commandLine(List<String> names) {

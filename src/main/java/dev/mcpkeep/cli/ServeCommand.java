@@ -1,6 +1,7 @@
 package dev.mcpkeep.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.mcpkeep.daemon.Daemon;
 import dev.mcpkeep.daemon.Options;
@@ -12,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -46,6 +48,22 @@ public final class ServeCommand implements Callable<Integer> {
 
     @Option(names = "--no-auth", description = "Ask for no token. Only on a loopback address.")
     boolean noAuth;
+
+    /** Gives null unless the arguments are {@link PlainArguments plain}. */
+    static @Nullable ServeCommand ofPlain(List<String> args) {
+        PlainArguments plain =
+                PlainArguments.of(args, Set.of("--config", "--port", "--host", "--cwd"), Set.of("--no-auth"));
+        if (plain == null || !plain.words().isEmpty()) {
+            return null;
+        }
+        ServeCommand command = new ServeCommand();
+        command.config = plain.path("--config");
+        command.port = requireNonNullElse(plain.port(), command.port);
+        command.host = plain.options().getOrDefault("--host", command.host);
+        command.cwd = plain.path("--cwd");
+        command.noAuth = plain.options().containsKey("--no-auth");
+        return command;
+    }
 
     @Override
     public Integer call() throws IOException {

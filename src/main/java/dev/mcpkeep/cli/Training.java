@@ -48,25 +48,35 @@ final class Training {
     }
 
     void run() throws IOException, InterruptedException {
-        Main.commandLine(List.of("serve")).parseArgs("serve", "--port", "1", "--config", "servers.json");
-        callDirectly();
+        ServeCommand.ofPlain(List.of("--port", "1", "--config", "servers.json"));
+        Main.commandLine(List.of("status")).parseArgs("status", "--port", "1");
+        visit(CALLS);
+        // The second finds the catalog. Many more would have the compiler compete with the first editors after a start.
+        visit(0);
         callThroughShim();
         client.get("/api/status");
     }
 
-    private void callDirectly() throws IOException {
+    private void visit(int calls) throws IOException {
         Map<String, String> headers = client.instance().credentials(TARGET);
         headers.put("Accept", "application/json, text/event-stream");
         headers.put("Content-Type", "application/json");
-        try (Connection connection = client.instance().connect()) {
+        try (Connection connection = client.instance().connect();
+                Connection stream = client.instance().connect()) {
             headers.put(
                     "Mcp-Session-Id",
                     post(connection, headers, INITIALIZE, "mcpkeep-demo").getOrDefault("mcp-session-id", ""));
+            headers.put("MCP-Protocol-Version", "2025-11-25");
             post(connection, headers, INITIALIZED, "");
+            stream.write("GET", TARGET, headers, new byte[0]);
+            Response events = stream.read(Instance.PATIENCE);
             post(connection, headers, Rpc.request(1, "tools/list", null), "echo");
-            for (int id = 2; id < CALLS; id++) {
+            for (int id = 2; id < calls; id++) {
                 post(connection, headers, echo(id), "call " + id);
             }
+            connection.write("DELETE", TARGET, headers, new byte[0]);
+            connection.read(Instance.PATIENCE);
+            expect(events.text(), "id:");
         }
     }
 

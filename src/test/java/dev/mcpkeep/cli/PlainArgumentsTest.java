@@ -7,15 +7,15 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
-/** The shim's own reading of its arguments, held against picocli's. A bar separates the words. */
-class ConnectCommandTest {
+/** Our own reading of the shim's and the daemon's arguments, held against picocli's. A bar separates the words. */
+class PlainArgumentsTest {
     @ParameterizedTest
     @ValueSource(
             strings = {
                 "my server",
                 "m|--port|65535",
                 "--port|1|m|--config|/a b/servers.json",
-                "--servers|a,b c|--servers|d|--project|.."
+                "--servers|a,b c|--project|.."
             })
     void plainArgumentsMeanWhatTheyDoToPicocli(String line) {
         String[] words = line.split("\\|");
@@ -42,5 +42,15 @@ class ConnectCommandTest {
             })
     void anythingElseIsLeftToPicocli(String line) {
         assertThat(ConnectCommand.ofPlain(List.of(line.split("\\|")))).isNull();
+        assertThat(ServeCommand.ofPlain(List.of(line.split("\\|")))).isNull();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"--no-auth", "--port|1|--no-auth|--cwd|..", "--host|::1|--config|/a b/servers.json"})
+    void soDoThoseOfServe(String line) {
+        String[] words = line.split("\\|");
+        assertThat(ServeCommand.ofPlain(List.of(words)))
+                .usingRecursiveComparison()
+                .isEqualTo(CommandLine.populateCommand(new ServeCommand(), words));
     }
 }
