@@ -141,7 +141,7 @@ public final class PrewarmCommand implements Callable<Integer> {
         for (JsonNode entry : snapshot.path("servers")) {
             if (entry.path("advice").isObject()) {
                 String name = entry.path("name").asText();
-                Out.note(name + ": " + entry.at("/advice/reason").asText() + " Try: mcpkeep prewarm --enable "
+                Out.note(name + ": " + entry.at("/advice/reason").asText() + ". Try: mcpkeep prewarm --enable "
                         + quoted(name));
             }
         }

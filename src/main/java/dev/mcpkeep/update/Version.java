@@ -8,7 +8,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A version as npm or Python writes it. ShelfState that compare as equal may be spelled differently. */
+/** A version as npm or Python writes it. Versions that compare as equal may be spelled differently. */
 record Version(String text, List<Long> numbers, String suffix) implements Comparable<Version> {
     private static final Pattern FORM = Pattern.compile(
             "v?([0-9]{1,18}(?:\\.[0-9]{1,18}){0,7})((?:[-.A-Za-z][-.0-9A-Za-z]{0,63})?)(\\+[-.0-9A-Za-z]{1,64})?");

@@ -27,7 +27,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -36,6 +38,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Servers are replaced under load, and no call fails. */
 class SwapTest {
@@ -376,6 +379,83 @@ class SwapTest {
         box.write(script, "{\"version\": \"2\"}");
         daemon.admin("/admin/recycle/down", "");
         assertThat(client.text("version")).isEqualTo("2");
+    }
+
+    @Test
+    void aFallbackThatCannotStartDoesNotKeepTheConfiguredDefinitionWaiting() throws IOException {
+        Path oldFolder = box.write(box.path("old-folder"), "");
+        Path installed = box.path("installed");
+        configure("moved", mock("--fail-until", oldFolder));
+        try (McpClient first = daemon.connect("moved")) {
+            first.pid();
+        }
+        Wait.until("its end", () -> daemon.status("moved").path("upstreams").isEmpty());
+        Files.delete(oldFolder);
+        configure("moved", mock("--fail-until", installed, "--version", 2));
+        McpClient client = daemon.connect("moved");
+        for (int call = 0; call < 2; call++) {
+            assertThatThrownBy(client::pid).hasMessageContaining("could not start");
+        }
+        assertThat(hoursToRetry("moved")).isEqualTo(1);
+
+        box.write(installed, "");
+
+        assertThat(client.text("version")).isEqualTo("2");
+        assertThat(stage("moved")).isEqualTo("probation");
+    }
+
+    @Test
+    void oneProjectsMissingFolderRollsNothingBack() {
+        IntFunction<ObjectNode> version = n -> mock("--version", n).put("scope", "project");
+        Function<Path, McpClient> in = folder -> daemon.client("projects", Transport.STREAMABLE)
+                .header("Mcpkeep-Project", folder.toString())
+                .open();
+        configure("projects", version.apply(1));
+        McpClient client = in.apply(box.folder("project"));
+        client.pid();
+        configure("projects", version.apply(2));
+        Wait.until("the commit", () -> stage("projects").equals("probation"));
+
+        assertThatThrownBy(() -> in.apply(box.path("deleted")).pid()).hasMessageContaining("deleted");
+
+        assertThat(client.text("version")).isEqualTo("2");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"overlap", "stop-first"})
+    void anotherEditorWithNoProcessHearsOfARebuiltServersTools(String replace) {
+        String name = "rebuilt-" + replace;
+        Path script = box.write(box.path(name + ".json"), "{}");
+        configure(name, mock("--script", script).put("replace", replace));
+        Supplier<McpClient> otherEditor = () -> daemon.client(name, Transport.STREAMABLE)
+                .capability("experimental", Jsons.object("other", Map.of()))
+                .open();
+        try (McpClient earlier = otherEditor.get()) {
+            earlier.tools();
+        }
+        McpClient idle = otherEditor.get().listen();
+        idle.tools();
+        Wait.until("no process", () -> daemon.status(name).path("upstreams").isEmpty());
+        daemon.connect(name).pid();
+
+        box.write(script, "{\"tool\": [\"fresh\"]}");
+        daemon.admin("/admin/recycle/" + name, "");
+
+        idle.await("notifications/tools/list_changed");
+        assertThat(idle.tools()).contains("fresh");
+    }
+
+    @Test
+    void aClientWithNoProcessHearsOfAChangeToResourcesAlone() {
+        configure("renamed", mock());
+        daemon.connect("renamed").pid();
+        McpClient idle = daemon.connect("renamed").listen();
+        idle.tools();
+
+        configure("renamed", mock("--name", "other"));
+
+        idle.await("notifications/resources/list_changed");
+        assertThat(idle.received("notifications/tools/list_changed")).isEmpty();
     }
 
     private static String stage(String name) {

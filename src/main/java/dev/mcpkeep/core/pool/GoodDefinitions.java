@@ -2,7 +2,6 @@ package dev.mcpkeep.core.pool;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mcpkeep.config.ServerDef;
-import dev.mcpkeep.config.Target;
 import dev.mcpkeep.wire.Json;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,6 +60,19 @@ final class GoodDefinitions {
         return newest(generation, _ -> true);
     }
 
+    /**
+     * What stands in for a definition that has not started yet. If only its variables differ from the last good one's,
+     * nothing does: an older definition is one that the user has replaced.
+     */
+    @Nullable
+    ServerDef lastGoodFor(Generation generation) {
+        ServerDef last = entries.isEmpty() ? null : restore(entries.getFirst());
+        if (last == null) {
+            return versionBefore(generation);
+        }
+        return server.fingerprint(last).equals(generation.fingerprint) ? null : last;
+    }
+
     /** Null for a server that is not pinned. */
     @Nullable
     ServerDef versionBefore(Generation generation) {
@@ -71,23 +83,20 @@ final class GoodDefinitions {
 
     private @Nullable ServerDef newest(Generation other, Predicate<JsonNode> wanted) {
         for (JsonNode entry : entries) {
-            ServerDef restored = wanted.test(entry) && !isOf(entry, other)
-                    ? restore(
-                            entry.path("source").asText(), entry.path("pinned").textValue(), other)
-                    : null;
-            if (restored != null) {
+            ServerDef restored = wanted.test(entry) && !isOf(entry, other) ? restore(entry) : null;
+            if (restored != null && !server.fingerprint(restored).equals(other.fingerprint)) {
                 return restored;
             }
         }
-        return other.definition.version() == null ? null : restore(other.definition.source(), null, other);
+        return other.definition.version() == null ? null : restore(other.definition.source(), null);
     }
 
-    private @Nullable ServerDef restore(String source, @Nullable String version, Generation other) {
-        ServerDef restored = server.ports.definitions().restore(server.name(), source, version);
-        boolean useless = restored == null
-                || restored.target() instanceof Target.Unusable
-                || server.fingerprint(restored).equals(other.fingerprint);
-        return useless ? null : restored;
+    private @Nullable ServerDef restore(JsonNode entry) {
+        return restore(entry.path("source").asText(), entry.path("pinned").textValue());
+    }
+
+    private @Nullable ServerDef restore(String source, @Nullable String version) {
+        return server.ports.definitions().restore(server.name(), source, version);
     }
 
     private static boolean isOf(JsonNode entry, Generation generation) {

@@ -6,9 +6,12 @@ import dev.mcpkeep.config.Limits;
 import dev.mcpkeep.config.ServerDef;
 import dev.mcpkeep.core.port.RolloutEvent;
 import dev.mcpkeep.core.upstream.Conversation;
+import dev.mcpkeep.core.upstream.Listing;
 import dev.mcpkeep.core.upstream.Profile;
 import dev.mcpkeep.wire.Era;
+import dev.mcpkeep.wire.ListKind;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -96,9 +99,14 @@ final class Handover {
 
     /** Tells clients that have no process of what has changed, or may have. */
     void refreshUnbound() {
+        refreshUnbound(null);
+    }
+
+    /** @param listed by a process of the live generation, for clients that have no catalog of it */
+    void refreshUnbound(@Nullable Map<ListKind, Listing> listed) {
         for (Lease lease : List.copyOf(server.leases)) {
             if (lease.home == null) {
-                server.lookups.refresh(lease);
+                server.lookups.refresh(lease, listed);
             }
         }
     }

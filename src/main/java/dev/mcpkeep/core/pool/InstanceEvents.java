@@ -2,6 +2,7 @@ package dev.mcpkeep.core.pool;
 
 import dev.mcpkeep.config.Limits;
 import dev.mcpkeep.config.ServerDef;
+import dev.mcpkeep.config.Target;
 import dev.mcpkeep.core.upstream.Call;
 import dev.mcpkeep.core.upstream.Conversation;
 import dev.mcpkeep.core.upstream.Fault;
@@ -18,6 +19,7 @@ final class InstanceEvents implements Host {
     private final Server server;
     private final Instance instance;
     private final RootsPolicy rootsPolicy;
+    private boolean spawned;
     private boolean greetedCold;
 
     InstanceEvents(Server server, Instance instance) {
@@ -33,6 +35,7 @@ final class InstanceEvents implements Host {
 
     @Override
     public void onSpawned() {
+        spawned = true;
         greetedCold = instance.role != Instance.Role.SPARE && !instance.wasSpare;
         server.statistics.onSpawned();
         server.log("started, pid " + instance.upstream.pid());
@@ -172,8 +175,12 @@ final class InstanceEvents implements Host {
         }
         if (role == Instance.Role.CANDIDATE && wantsSignIn) {
             server.rollouts.skipProof();
-        } else if (role != Instance.Role.RETIRED && !wantsSignIn) {
+        } else if (role != Instance.Role.RETIRED && !wantsSignIn && speaksAgainstGeneration()) {
             server.rollouts.onLost(instance, fault.text());
+        }
+        boolean hasSuccessor = instance.generation != server.rollouts.live();
+        if (!hasSuccessor && !wantsSignIn && role == Instance.Role.SERVING && !instance.upstream.isReady()) {
+            server.rollouts.onFailedStart();
         }
         for (Lease lease : List.copyOf(instance.leases)) {
             if (wantsSignIn) {
@@ -185,7 +192,16 @@ final class InstanceEvents implements Host {
         if (!wantsSignIn) {
             server.spares.refill();
         }
-        return instance.generation != server.rollouts.live();
+        return hasSuccessor;
+    }
+
+    /** Once a generation has started, a project in which it cannot even be spawned is that project's trouble. */
+    private boolean speaksAgainstGeneration() {
+        return spawned
+                || instance.partition.project() == null
+                || instance.generation != server.rollouts.live()
+                || !(instance.generation.definition.target() instanceof Target.Command)
+                || server.rollouts.isOnTrial();
     }
 
     private void countDeath(String reason) {

@@ -6,6 +6,7 @@ import dev.mcpkeep.core.catalog.CatalogKey;
 import dev.mcpkeep.core.catalog.Catalogs;
 import dev.mcpkeep.core.upstream.Conversation;
 import dev.mcpkeep.core.upstream.Identity;
+import dev.mcpkeep.core.upstream.Listing;
 import dev.mcpkeep.core.upstream.Purpose;
 import dev.mcpkeep.wire.Digest;
 import dev.mcpkeep.wire.Era;
@@ -14,6 +15,7 @@ import dev.mcpkeep.wire.ListKind;
 import dev.mcpkeep.wire.Message;
 import dev.mcpkeep.wire.Revision;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Answers handshakes and lists from the catalog, and keeps the catalog true. */
@@ -94,12 +96,13 @@ final class Lookups {
     }
 
     /** After a change of generation, for clients that have no process to tell them. */
-    void refresh(Lease lease) {
+    void refresh(Lease lease, @Nullable Map<ListKind, Listing> likely) {
         Catalog catalog = catalogs.find(keyFor(lease, server.router.partition(lease, null)));
-        if (catalog == null) {
+        Map<ListKind, Listing> lists = catalog != null ? catalog.lists() : likely;
+        if (lists == null) {
             lease.seen.doubt();
         } else {
-            lease.seen.update(catalog.lists(), true);
+            lease.seen.update(lists, true);
         }
     }
 

@@ -2,13 +2,14 @@ package dev.mcpkeep.core.pool;
 
 import dev.mcpkeep.core.port.Alarm;
 import dev.mcpkeep.core.upstream.Conversation;
-import java.util.HashSet;
-import java.util.Set;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 
 /**
  * Times a probation, and pings the new processes meanwhile: a call may wait far longer than the probation lasts, so calls
- * alone would show a freeze too late.
+ * alone would show a freeze too late. It is passed only once the pings that are out at its end have been answered.
  */
 final class ProbationWatch {
     static final long PING_EVERY_MS = 5000;
@@ -19,17 +20,20 @@ final class ProbationWatch {
     private static final long MOST_SILENCE_MS = 30_000;
 
     private final Server server;
+    private final Runnable onPassed;
     private final Consumer<String> onFrozen;
     private final Alarm end;
     private final Alarm pulse;
-    private final Set<Instance> pinged = new HashSet<>();
+    private final Map<Instance, Probe> unanswered = new LinkedHashMap<>();
     private long silenceMs;
+    private boolean timeIsUp;
 
     ProbationWatch(Server server, Runnable onPassed, Consumer<String> onFrozen) {
         this.server = server;
+        this.onPassed = onPassed;
         this.onFrozen = onFrozen;
-        this.end = new Alarm(server.clock, onPassed);
-        this.pulse = new Alarm(server.clock, this::ping);
+        this.end = new Alarm(server.clock, this::onTimeUp);
+        this.pulse = new Alarm(server.clock, this::onPulse);
     }
 
     void start(long lengthMs) {
@@ -42,22 +46,70 @@ final class ProbationWatch {
     void cancel() {
         end.cancel();
         pulse.cancel();
-        pinged.clear();
+        unanswered.clear();
+        timeIsUp = false;
+    }
+
+    private void onPulse() {
+        pulse.in(PING_EVERY_MS);
+        List.copyOf(unanswered.values()).forEach(Probe::insist);
+        if (!timeIsUp) {
+            ping();
+        }
+        passIfAnswered();
+    }
+
+    private void onTimeUp() {
+        ping();
+        timeIsUp = true;
+        passIfAnswered();
+    }
+
+    private void passIfAnswered() {
+        unanswered.keySet().removeIf(instance -> instance.role == Instance.Role.RETIRED);
+        if (timeIsUp && unanswered.isEmpty()) {
+            onPassed.run();
+        }
     }
 
     private void ping() {
-        pulse.in(PING_EVERY_MS);
-        pinged.removeIf(instance -> instance.role == Instance.Role.RETIRED);
-        long limitMs = silenceMs;
         for (Instance instance : server.instances.all()) {
             Conversation conversation = instance.upstream.conversation();
             boolean serves = instance.generation == server.rollouts.live() && instance.role == Instance.Role.SERVING;
-            if (serves && conversation != null && instance.upstream.isReady() && pinged.add(instance)) {
-                conversation.ping(limitMs, () -> pinged.remove(instance), () -> {
-                    if (pinged.remove(instance)) {
-                        onFrozen.accept("froze: it did not answer a ping for " + limitMs / 1000 + " s");
-                    }
-                });
+            if (serves && conversation != null && instance.upstream.isReady() && !unanswered.containsKey(instance)) {
+                Probe probe = new Probe(instance);
+                unanswered.put(instance, probe);
+                conversation.ping(silenceMs, probe::onAnswer, probe::onSilence);
+            }
+        }
+    }
+
+    private final class Probe {
+        private final Instance instance;
+        private boolean insisted;
+
+        Probe(Instance instance) {
+            this.instance = instance;
+        }
+
+        /** Some servers ignore pings, but each has answered this. */
+        void insist() {
+            Conversation conversation = instance.upstream.conversation();
+            if (!insisted && conversation != null) {
+                insisted = true;
+                conversation.askForTools(silenceMs, this::onAnswer);
+            }
+        }
+
+        void onAnswer() {
+            if (unanswered.remove(instance, this)) {
+                passIfAnswered();
+            }
+        }
+
+        void onSilence() {
+            if (unanswered.remove(instance, this)) {
+                onFrozen.accept("froze: it did not answer a ping for " + silenceMs / 1000 + " s");
             }
         }
     }

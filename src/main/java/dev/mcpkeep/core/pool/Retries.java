@@ -25,8 +25,13 @@ final class Retries {
         return waits;
     }
 
+    /** A try that came before its time does not put off the next. */
     void onFailure(String fingerprint, String reason) {
-        keep(Setback.after(setback, fingerprint, reason, server.clock.epochMs()));
+        Setback pending = isWaiting() ? of(fingerprint) : null;
+        keep(
+                pending != null
+                        ? new Setback(fingerprint, reason, pending.count(), pending.retryAtEpochMs())
+                        : Setback.after(setback, fingerprint, reason, server.clock.epochMs()));
     }
 
     void onlyOnRequest(String fingerprint, String reason) {

@@ -21,7 +21,8 @@ import org.jspecify.annotations.Nullable;
  * none, or stop-first:  live at once, on trial -> first start -> probation -> steady
  * </pre>
  *
- * A candidate that fails is dropped. A generation that fails on trial or in probation gives way to its fallback.
+ * A candidate that fails is dropped. A generation that fails on trial or in probation gives way to its fallback,
+ * for as long as that can start.
  */
 final class Rollouts {
     private static final String ON_REQUEST = "rolled back on request";
@@ -58,7 +59,7 @@ final class Rollouts {
     /** Takes up where the last daemon left off: a definition that has never started is on trial. */
     void start() {
         schedule.in(configured.replacement().recycleMs());
-        Generation fallback = good.isNewest(live) ? null : revive(good.before(live));
+        Generation fallback = good.isNewest(live) ? null : revive(good.lastGoodFor(live));
         if (fallback != null && retries.resume(live.fingerprint)) {
             makeLive(fallback, new Standing.Steady());
         } else if (fallback != null) {
@@ -181,7 +182,7 @@ final class Rollouts {
         Generation earlier = standing.fallback();
         return earlier != null && !earlier.fingerprint.equals(generation.fingerprint)
                 ? earlier
-                : revive(good.before(generation));
+                : revive(good.lastGoodFor(generation));
     }
 
     private boolean failIfUnusable() {
@@ -205,7 +206,13 @@ final class Rollouts {
         } else if (instance.generation == live) {
             good.add(live);
             if (standing instanceof Standing.Trial) {
-                startProbation(standing.fallback(), log.changesIn(conversation));
+                ToolChanges changes = log.changesIn(conversation);
+                dropCatalogsIfStale(live, changes);
+                if (isConfigured(live)) {
+                    retries.suspend();
+                }
+                startProbation(standing.fallback(), changes);
+                handover.refreshUnbound(conversation.lists());
                 proveIfDue();
             }
         }
@@ -217,6 +224,7 @@ final class Rollouts {
         candidate = null;
         proven.instance().role = Instance.Role.SERVING;
         server.vitals.reset();
+        dropCatalogsIfStale(proven.generation(), changes);
         server.lookups.keep(proven.instance(), conversation);
         if (proven.generation().cause == Cause.ROLLBACK) {
             goBackTo(proven.generation());
@@ -225,12 +233,19 @@ final class Rollouts {
             good.add(live);
             startProbation(old, changes);
             handover.toCommitted(old, conversation.profile());
-            if (!changes.equals(ToolChanges.NONE)) {
-                handover.refreshUnbound();
-            }
+            handover.refreshUnbound(conversation.lists());
             proveIfDue();
         }
         proven.dismissUnderstudy();
+    }
+
+    /** New code behind the same definition has the old code's catalog keys, and one process renews only one of them. */
+    private void dropCatalogsIfStale(Generation started, ToolChanges changes) {
+        boolean sameKeys =
+                started.cause == Cause.RECYCLE || started.cause == Cause.WATCH || started.cause == Cause.SCHEDULE;
+        if (sameKeys && !changes.equals(ToolChanges.NONE)) {
+            server.commons.catalogs().drop(server.name());
+        }
     }
 
     private void startProbation(@Nullable Generation fallback, ToolChanges changes) {
@@ -271,6 +286,10 @@ final class Rollouts {
         }
     }
 
+    boolean isOnTrial() {
+        return standing instanceof Standing.Trial;
+    }
+
     void onLost(Instance instance, String reason) {
         if (candidate != null && candidate.instance() == instance) {
             candidate = null;
@@ -288,6 +307,21 @@ final class Rollouts {
                 }
                 case Standing.Steady _ -> countCrash(reason);
             }
+        }
+    }
+
+    /**
+     * A fallback that cannot start is no reason to leave the configured definition waiting for its retry, so the two take
+     * turns. The fallback's back-off sets the pace.
+     */
+    void onFailedStart() {
+        boolean standsIn = !isConfigured(live) && retries.isWaiting() && candidate == null;
+        if (standsIn
+                && !(configured.target() instanceof Target.Unusable)
+                && handover.running().stream().noneMatch(instance -> instance.upstream.isReady())) {
+            makeLive(next(configured, Cause.RETRY), new Standing.Trial(live));
+            log.add(Step.STARTED, live, "the previous definition does not start either");
+            handover.toLive();
         }
     }
 

@@ -213,6 +213,11 @@ public final class Conversation {
         line.ask(dialect.ping(), limitMs, _ -> onAlive.run(), _ -> onAlive.run(), onSilent);
     }
 
+    /** Only to see whether any answer comes. */
+    public void askForTools(long limitMs, Runnable onAlive) {
+        line.ask(dialect.own(ListKind.TOOLS.method(), Json.object()), limitMs, _ -> onAlive.run(), _ -> {}, () -> {});
+    }
+
     private String lastWords() {
         String tail = line.link().stderrTail();
         return tail.isEmpty() ? "" : "; its last words: " + tail;

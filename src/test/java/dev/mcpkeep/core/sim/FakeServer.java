@@ -23,7 +23,8 @@ import java.util.function.Consumer;
  *
  * <p>Traits: {@code modern} or {@code dual} (else legacy); {@code roots} asks for them after the handshake; {@code shy}
  * exits and {@code deaf} says nothing at {@code server/discover}; {@code leaky} refuses its tool list with a secret;
- * {@code stubborn} ignores cancellation and repeats its replies; {@code extra} has one more tool.
+ * {@code stubborn} ignores cancellation and repeats its replies; {@code extra} has one more tool;
+ * {@code pingless} ignores pings.
  */
 final class FakeServer {
     final Set<String> subscriptions = new TreeSet<>();
@@ -107,7 +108,11 @@ final class FakeServer {
                 done(id, () -> subscriptions.remove(params.path("uri").asText()));
             case Methods.SET_LEVEL ->
                 done(id, () -> logLevel = params.path("level").asText());
-            case Methods.PING -> reply(id, Json.object());
+            case Methods.PING -> {
+                if (!is("pingless")) {
+                    reply(id, Json.object());
+                }
+            }
             default -> refuse(id, Codes.METHOD_NOT_FOUND, "Method not found");
         }
     }

@@ -35,6 +35,24 @@ class ProbationTest {
     }
 
     @Test
+    void soDoesOneThatFreezesJustBeforeTheEnd() {
+        world.clock.advance(59_000);
+        serving().freeze();
+
+        world.clock.advance(32_000);
+        assertThat(world.status("s").rollouts().failure()).contains("froze");
+        assertThat(serving()).isSameAs(old);
+    }
+
+    @Test
+    void oneThatOnlyIgnoresPingsPasses() {
+        world.define("s", "v3 pingless", "'sharing': 'shared'").clock.advance(120_000);
+
+        assertThat(stage()).isEqualTo(Stage.STEADY);
+        assertThat(serving().version).isEqualTo("v3");
+    }
+
+    @Test
     void pingsEndWithTheProbation() {
         FakeProcess fresh = serving();
         world.clock.advance(61_000);

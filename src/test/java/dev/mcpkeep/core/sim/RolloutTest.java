@@ -108,6 +108,16 @@ class RolloutTest {
     }
 
     @Test
+    void aNewValueOfAVariableNeverBringsBackADefinitionThatWasReplaced() {
+        SessionEditor editor = onFirstVersion("");
+        world.define("s", "v2 ${TRAIT:-fine}", "").clock.advance(70_000);
+        world.stop(0);
+        world.with("TRAIT", "broken").define("s", "v2 ${TRAIT:-fine}", "").start();
+
+        assertThat(editor.call("write").error()).contains("could not start");
+    }
+
+    @Test
     void stopFirstKeepsItsFallbackThroughARecycle() {
         String settings = "'replace':'stop-first'";
         SessionEditor editor = onFirstVersion(settings);
