@@ -31,7 +31,7 @@ public final class RecycleCommand implements Callable<Integer> {
         DaemonClient client = daemon.client();
         Rollouts rollouts = new Rollouts(client);
         if (name != null) {
-            rollouts.requireKnown(name);
+            rollouts.requireEnabled(name);
         }
         JsonNode answer = client.post("/admin/recycle" + (name == null ? "" : "/" + DaemonClient.encode(name)), null);
         int exitCode = rollouts.awaitOutcome(name == null ? rollouts.names() : List.of(name));

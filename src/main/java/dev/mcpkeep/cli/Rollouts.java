@@ -25,9 +25,12 @@ final class Rollouts {
                 .toList();
     }
 
-    void requireKnown(String name) {
+    void requireEnabled(String name) {
         if (!names().contains(name)) {
             throw new CliException(ServerNames.unknown(name, names()));
+        }
+        if (server(before, name).path("disabled").asBoolean()) {
+            throw new CliException(name + " is disabled, so it has no process; run: mcpkeep enable " + name);
         }
     }
 

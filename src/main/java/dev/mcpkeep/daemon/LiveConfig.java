@@ -1,6 +1,7 @@
 package dev.mcpkeep.daemon;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -8,6 +9,7 @@ import dev.mcpkeep.config.Config;
 import dev.mcpkeep.config.ConfigException;
 import dev.mcpkeep.config.Home;
 import dev.mcpkeep.config.Loader;
+import dev.mcpkeep.config.ServerDef;
 import dev.mcpkeep.core.client.Gateway;
 import dev.mcpkeep.core.port.RolloutEvent;
 import dev.mcpkeep.demo.DemoServer;
@@ -173,15 +175,26 @@ final class LiveConfig {
         config.warnings().stream()
                 .filter(warning -> !before.warnings().contains(warning))
                 .forEach(this::logWarning);
-        Gateway.Changes changes = config.servers().equals(before.servers())
-                ? UNCHANGED
-                : parts.servers().apply(config.servers(), RolloutEvent.Cause.CONFIG);
+        Gateway.Changes changes = config.servers().equals(before.servers()) ? UNCHANGED : apply(before, config);
         parts.log()
                 .write("config reloaded: added " + changes.added() + ", removed " + changes.removed() + ", changed "
                         + changes.changed());
         watchers.forEach(Runnable::run);
         parts.snapshot().changed();
         return changes;
+    }
+
+    /** One server's new secret is withheld from all the others, which is no change to report of them. */
+    private Gateway.Changes apply(Config before, Config after) {
+        Gateway.Changes all = parts.servers().apply(after.servers(), RolloutEvent.Cause.CONFIG);
+        List<String> changed = all.changed().stream()
+                .filter(name -> differ(requireNonNull(before.server(name)), requireNonNull(after.server(name))))
+                .toList();
+        return new Gateway.Changes(all.added(), all.removed(), changed, all.restarted());
+    }
+
+    private static boolean differ(ServerDef one, ServerDef other) {
+        return !one.source().equals(other.source()) || !one.identity().equals(other.identity());
     }
 
     private void reject(String reason) {

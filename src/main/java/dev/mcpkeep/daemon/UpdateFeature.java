@@ -186,7 +186,16 @@ final class UpdateFeature implements Feature {
             return CompletableFuture.completedFuture(new Report(Report.Status.FAILED, null, updates.explain(e)));
         }
         PinnedServer one = requireNonNull(pinned.get(server.name()));
-        return one.update(onlyCheck ? Track.Goal.CHECK : Track.Goal.REQUESTED).thenCompose(one::verdictOn);
+        return one.update(onlyCheck ? Track.Goal.CHECK : Track.Goal.REQUESTED)
+                .thenCompose(one::verdictOn)
+                .thenApply(report -> {
+                    if (!onlyCheck
+                            && (report.status() == Report.Status.CURRENT || report.status() == Report.Status.UPDATED)) {
+                        // A scheduled check may have come first, and it disturbs no session.
+                        parts.gateway().endOutdated(server.name());
+                    }
+                    return report;
+                });
     }
 
     private void describe(ServerStatus status, ObjectNode json) {

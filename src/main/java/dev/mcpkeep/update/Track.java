@@ -168,9 +168,11 @@ public final class Track {
         return Choice.among(releases, new Choice.Rules(allowed, floor, barred, publishedBy, firstSeenMs));
     }
 
+    /** A request retries what has failed, unless the last check has offered another release in its place. */
     private Set<String> barred(Goal goal) {
+        boolean retries = goal == Goal.REQUESTED && shelf.versions().available == null;
         return shelf.versions().failed.entrySet().stream()
-                .filter(failed -> goal != Goal.REQUESTED && failed.getValue().retryAtMs() > updates.nowMs())
+                .filter(failed -> !retries && failed.getValue().retryAtMs() > updates.nowMs())
                 .map(Map.Entry::getKey)
                 .collect(Collectors.toSet());
     }

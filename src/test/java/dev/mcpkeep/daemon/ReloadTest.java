@@ -48,6 +48,8 @@ class ReloadTest {
                     "the new version",
                     () -> clients.get("changed").text("version").equals("2"));
             Processes.awaitGone(pids.get("gone"));
+            Wait.untilAsserted(
+                    () -> assertThat(daemon.log()).containsPattern("changed \\[(limited, changed|changed, limited)]"));
             assertThat(clients.get("same").pid()).isEqualTo(pids.get("same"));
             assertThat(clients.get("limited").pid()).isEqualTo(pids.get("limited"));
             assertThat(daemon.connect("new").json("info").at("/env/T").asText()).isEqualTo("0123456789");

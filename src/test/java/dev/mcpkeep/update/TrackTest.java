@@ -167,6 +167,18 @@ class TrackTest {
     }
 
     @Test
+    void aRequestInstallsWhatTheLastCheckOfferedRatherThanANewerFailure() throws Exception {
+        index.publish("1.0.0", Start.GOOD);
+        moveTo(binary(), "1.0.0");
+        index.publish("1.1.0", Start.GOOD).publish("1.2.0", Start.BROKEN);
+        assertThat(run(binary(), Goal.REQUESTED).version()).isEqualTo("1.2.0");
+        binary().failed("1.2.0", "broken", false);
+
+        assertThat(run(binary(), Goal.CHECK).version()).isEqualTo("1.1.0");
+        assertThat(run(binary(), Goal.REQUESTED).version()).isEqualTo("1.1.0");
+    }
+
+    @Test
     void checksBackOffWithJitterAndRecover() throws Exception {
         Track track = binary();
         Set<Long> jitters = new HashSet<>();

@@ -228,6 +228,8 @@ class UpdateTest {
         awaitStaged(daemon, "1.1.0");
         McpClient early = daemon.connect("s");
         assertThat(early.text("version")).isEqualTo("1.1.0");
+        McpClient leaving = daemon.connect("s");
+        assertThat(leaving.text("version")).isEqualTo("1.1.0");
         for (String version : List.of("1.2.0", "1.3.0")) {
             index.publish(version, Start.GOOD);
             awaitStatus(daemon, "active", version);
@@ -237,13 +239,15 @@ class UpdateTest {
 
         assertThat(early.text("version")).isEqualTo("1.1.0");
         assertThat(daemon.status("s").toString()).contains("stays on the old version until it reconnects");
+        leaving.close();
         Wait.until(
-                "the end of the candidates, which no session came for",
+                "the end of the candidates, which no session came for, and of the process that was left",
                 () -> daemon.status("s").path("upstreams").size() == 1);
         assertThat(daemon.connect("s").text("version")).isEqualTo("1.3.0");
         File shelf = box.stateDir().resolve("updates").toFile().listFiles()[0];
         assertThat(shelf.list()).anyMatch(name -> name.startsWith("1.1.0-"));
-        early.close();
+        assertThat(update(daemon).path("status").asText()).isEqualTo("current");
+        assertThat(early.text("version")).isEqualTo("1.3.0");
         Wait.untilAsserted(() -> assertThat(shelf.list()).noneMatch(name -> name.startsWith("1.1.0-")));
     }
 

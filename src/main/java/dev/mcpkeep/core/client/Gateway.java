@@ -164,6 +164,13 @@ public final class Gateway {
         return isServing(name) ? server(name).rollBack() : "there is no such server";
     }
 
+    /** Moves the sessions that an automatic update has left on an old version. */
+    public void endOutdated(String name) {
+        if (isServing(name)) {
+            server(name).endOutdated();
+        }
+    }
+
     /** After a sign-in or sign-out: drops the server's catalog and connections. */
     public void credentialChanged(String name) {
         if (isServing(name)) {

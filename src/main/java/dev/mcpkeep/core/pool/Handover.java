@@ -111,6 +111,15 @@ final class Handover {
         }
     }
 
+    void endOutdated() {
+        for (Instance instance : server.instances.all()) {
+            if (instance.role == Instance.Role.OUTDATED) {
+                instance.noteMemoryLoss("it was replaced");
+                instance.retire(drainMs());
+            }
+        }
+    }
+
     void endStandby(Generation standby) {
         for (Instance instance : server.instances.all()) {
             if (instance.generation == standby && instance.role == Instance.Role.SERVING) {

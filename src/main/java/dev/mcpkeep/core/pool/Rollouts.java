@@ -106,6 +106,10 @@ final class Rollouts {
         return configured.disabled() ? 0 : begin(cause);
     }
 
+    void endOutdated() {
+        handover.endOutdated();
+    }
+
     /** It renews what runs, and leaves a failed definition to its own retry. */
     private void onSchedule() {
         schedule.in(configured.replacement().recycleMs());

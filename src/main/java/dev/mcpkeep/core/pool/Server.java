@@ -171,6 +171,10 @@ public final class Server {
         return rollouts.rollBackOnRequest();
     }
 
+    public void endOutdated() {
+        rollouts.endOutdated();
+    }
+
     public void onCredentialChanged() {
         commons.catalogs().drop(name);
         tools = null;
