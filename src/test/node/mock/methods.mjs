@@ -57,7 +57,7 @@ export function createMethods(state) {
     'mock/echo': (params) => ({ echoed: params }),
     'mock/ask': async ({ method, params }) => ({ answer: await state.server.request(method, params) }),
     'mock/end-listens': () => ({ ended: state.server.endListens() }),
-    // Any task is complete, and its result is the pid of the process that was asked.
-    'tasks/get': ({ taskId }) => ({ taskId, status: 'completed', result: text(process.pid) }),
+    // Any task is complete, and its result is `text`, else the pid of the process that was asked.
+    'tasks/get': ({ taskId, text: given }) => ({ taskId, status: 'completed', result: text(given ?? process.pid) }),
   };
 }

@@ -58,7 +58,8 @@ final class CommandKeys {
     }
 
     private static String cwd(Fields entry, Expansion expansion) throws ConfigException {
-        String written = entry.text("cwd");
+        // Editors' forms save an empty field as "".
+        String written = "".equals(entry.node("cwd").textValue()) ? null : entry.text("cwd");
         String cwd = written == null ? "" : expansion.launchText(entry, "cwd", written);
         if (cwd.startsWith(Target.PROJECT)) {
             return cwd;

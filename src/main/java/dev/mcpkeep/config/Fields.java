@@ -3,6 +3,7 @@ package dev.mcpkeep.config;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.mcpkeep.config.jsonc.Jsonc;
+import dev.mcpkeep.wire.Json;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -112,9 +113,9 @@ final class Fields {
         return texts;
     }
 
-    /** An absent object is an empty one. */
+    /** An absent object is an empty one. So is {@code []}, as Lua and PHP write it. */
     Fields object(String key) throws ConfigException {
-        if (has(key) && !node(key).isObject()) {
+        if (has(key) && !node(key).isObject() && !node(key).equals(Json.array())) {
             throw error(key, "must be an object, as in {\"name\": \"value\"}");
         }
         Place inner = new Place(place.file(), place.document(), pathOf(key), place.server(), place.warnings());

@@ -10,6 +10,7 @@ import dev.mcpkeep.core.port.Clock;
 import dev.mcpkeep.core.port.Failure;
 import dev.mcpkeep.wire.Codes;
 import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -18,11 +19,13 @@ import java.util.Set;
 /**
  * HTTP+SSE of revision 2024-11-05: one stream carries everything to the client, which posts its messages beside it. The
  * transport has no resuming of its own, but an {@code EventSource} reconnects with the last id that it saw. Ours name the
- * session, so such a client keeps its session through a broken connection and a restart of the daemon.
+ * session, so such a client keeps its session through a broken connection and a restart of the daemon. The
+ * TypeScript SDK reconnects without that id, and is known only by not sending {@code initialize}.
  */
 final class ClassicTransport {
     private static final long STREAM_GRACE_MS = 2000;
     private static final long POST_WAIT_MS = 5000;
+    private static final long GREETING_WAIT_MS = 1000;
 
     /** A POST that came before its client's stream was back. It has not run. */
     private record Early(HttpCall call, Session session, List<Message> messages) {}
@@ -30,6 +33,7 @@ final class ClassicTransport {
     private final Guard guard;
     private final StandingStreams streams;
     private final Timeouts<Early> early;
+    private final Timeouts<Session> silent;
     /** Sessions whose client has never posted. Nothing of them is worth keeping. */
     private final Set<Session> unused = new HashSet<>();
 
@@ -37,12 +41,14 @@ final class ClassicTransport {
         this.guard = guard;
         this.streams = new StandingStreams(clock, replay, EventId.Kind.CLASSIC, STREAM_GRACE_MS, this::abandoned);
         this.early = new Timeouts<>(clock, POST_WAIT_MS, post -> refuseAsEnded(post.call()));
+        this.silent = new Timeouts<>(clock, GREETING_WAIT_MS, Session::inherit);
     }
 
     void connect(HttpCall call, Endpoint endpoint) {
         EventId seen = EventId.parse(call.header(McpHeaders.LAST_EVENT));
         Session known = seen != null && seen.kind() == EventId.Kind.CLASSIC ? endpoint.find(seen.subject()) : null;
         Session session = known != null ? known : open(call, endpoint);
+        session.watchCalls();
         SseStream wire = call.events();
         byte[] url = messageUrl(call, session).getBytes(UTF_8);
         streams.connect(session, wire, seen, opening -> wire.send(opening + "event: endpoint\n", url));
@@ -57,6 +63,7 @@ final class ClassicTransport {
     private Session open(HttpCall call, Endpoint endpoint) {
         Session session = endpoint.open(McpHeaders.caller(call, guard, Map.of()));
         unused.add(session);
+        silent.start(session);
         session.onEnd(() -> unused.remove(session));
         return session;
     }
@@ -102,7 +109,13 @@ final class ClassicTransport {
     }
 
     private void deliver(HttpCall call, Session session, Resumable stream, List<Message> messages) {
-        unused.remove(session);
+        if (unused.remove(session)) {
+            silent.cancel(session);
+            String first = messages.getFirst().method();
+            if (!first.equals(Methods.INITIALIZE) && !first.equals(Methods.DISCOVER)) {
+                session.inherit();
+            }
+        }
         Caller caller = McpHeaders.caller(call, guard, Map.of());
         Body body = call.takeBody();
         boolean hasRequest = false;
@@ -114,7 +127,9 @@ final class ClassicTransport {
                 session.receive(message);
             }
         }
-        if (!hasRequest) {
+        if (hasRequest) {
+            session.watchCalls();
+        } else {
             body.release();
         }
         call.empty(202);

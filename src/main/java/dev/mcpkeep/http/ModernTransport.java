@@ -7,6 +7,7 @@ import dev.mcpkeep.wire.Era;
 import dev.mcpkeep.wire.Field;
 import dev.mcpkeep.wire.HeaderValues;
 import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
 import dev.mcpkeep.wire.Revision;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +61,9 @@ final class ModernTransport {
 
     private void request(HttpCall call, Endpoint endpoint, Message request) {
         boolean listens = request.method().equals("subscriptions/listen");
-        boolean streams = listens || McpHeaders.acceptsEvents(call);
+        // A stream has the status 200, and an error under that would tell a probing client that we lack its era.
+        boolean probes = request.method().equals(Methods.DISCOVER);
+        boolean streams = listens || (!probes && McpHeaders.acceptsEvents(call));
         if (listens) {
             call.closeAfterwards(true);
         }

@@ -8,8 +8,10 @@ import org.jspecify.annotations.Nullable;
 final class Resumable implements Answer.Events {
     private static final long MAX_BYTES = 1 << 20;
     private static final int EVENT_OVERHEAD_BYTES = 96;
-    /** A stream breaks when the daemon restarts, which is over sooner than clients would otherwise wait. */
-    private static final String RETRY = "retry: 500\n";
+    /** An {@code EventSource} tries for ever, and should be back soon after a restart of the daemon. */
+    private static final String CLASSIC_RETRY = "retry: 500\n";
+    /** The TypeScript SDK tries only twice, and that must outlast a service manager's pause of 2 s and the start. */
+    private static final String RETRY = "retry: 2000\n";
 
     private record Event(EventId id, byte[] message) {}
 
@@ -63,7 +65,7 @@ final class Resumable implements Answer.Events {
 
     /** The lines of an event that carries no message, and gives a client its place in the stream. */
     String opening(long sequence) {
-        return "id: " + idAt(sequence).text() + "\n" + RETRY;
+        return "id: " + idAt(sequence).text() + "\n" + (start.kind() == EventId.Kind.CLASSIC ? CLASSIC_RETRY : RETRY);
     }
 
     /** Whether it has ended, and a client that saw this much has missed nothing. */

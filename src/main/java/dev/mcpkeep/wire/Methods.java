@@ -13,6 +13,7 @@ public final class Methods {
     public static final String SUBSCRIBE = "resources/subscribe";
     public static final String UNSUBSCRIBE = "resources/unsubscribe";
     public static final String LISTEN = "subscriptions/listen";
+    public static final String GET_TASK = "tasks/get";
     public static final String TASK_RESULT = "tasks/result";
     public static final String CANCEL_TASK = "tasks/cancel";
     public static final String LIST_TASKS = "tasks/list";
@@ -45,7 +46,7 @@ public final class Methods {
                 || method.equals(READ_RESOURCE)
                 || method.equals(COMPLETE)
                 || method.equals(LIST_TASKS)
-                || method.equals("tasks/get")
+                || method.equals(GET_TASK)
                 || ListKind.of(method) != null;
     }
 }

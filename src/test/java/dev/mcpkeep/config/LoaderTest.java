@@ -58,6 +58,13 @@ class LoaderTest {
     }
 
     @Test
+    void emptyFieldsCountAsAbsent() throws Exception {
+        assertThat(configs.server("'command': 'c', 'cwd': '', 'env': [], 'args': null")
+                        .target())
+                .isEqualTo(configs.server("'command': 'c'").target());
+    }
+
+    @Test
     void everyKeyOfACommandIsRead() throws Exception {
         Config config = configs.parse("""
                 {'s': {'type': 'stdio', 'command': 'c', 'args': ['a', 8080], 'env': {'N': 1, 'GONE': null}, 'cwd': '../w',

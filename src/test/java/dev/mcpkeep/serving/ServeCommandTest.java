@@ -142,6 +142,11 @@ class ServeCommandTest {
         McpClient classic = daemon.connect("m", Transport.SSE).logLevel("error");
         classic.pid();
         String classicSession = classic.http().build().uri().getQuery().replace("sessionId=", "");
+        Pending cutOff = classic.call("hang");
+        Path record = sandbox.path("project/.mcpkeep/sessions/" + classicSession + ".json");
+        Wait.untilAsserted(() -> assertThat(record)
+                .content()
+                .contains("\"openCalls\":[" + cutOff.request().get("id") + "]"));
         Pending lost = client.call("hold");
         client.await("notifications/progress");
         String token = daemon.token();
@@ -164,6 +169,10 @@ class ServeCommandTest {
 
         classic.stream(daemon.request("/m/sse").header("Last-Event-ID", "earlier-1.2.s." + classicSession));
         assertThat(classic.json("info").path("logLevel").asText()).isEqualTo("error");
+        assertThat(cutOff.error().path("message").asText()).contains("unknown");
+        assertThat(classic.received())
+                .filteredOn(message -> message.has("error"))
+                .hasSize(1);
     }
 
     @ParameterizedTest

@@ -91,9 +91,12 @@ class TransportsTest {
                 .isEqualTo(200);
         Response stream = client.stream(client.http().GET());
         assertThat(stream.status()).isEqualTo(200);
+        Pending running = client.call("sleep", "ms", 600_000, "steps", 60_000);
+        client.await("notifications/progress");
 
         assertThat(Http.send(client.http().DELETE()).statusCode()).isEqualTo(204);
 
+        assertThat(running.error().path("message").asText()).contains("session has ended", "unknown");
         assertThat(stream.body()).as("a clean end").isEmpty();
         assertThat(client.post(ping).status()).isEqualTo(404);
         assertThat(Http.send(client.http().GET()).statusCode()).isEqualTo(404);
@@ -297,8 +300,14 @@ class TransportsTest {
         long pid = Long.parseLong(
                 Rpcs.text(Jsons.parse(awaitEvent(second, "content").data())));
         assertThat(second.events().getFirst().data()).isEqualTo(endpoint.data());
+        poster.post(Rpcs.call("\"cut\"", "hang")).status();
+        seen = second.events().getLast().id();
         second.close();
         Processes.awaitGone(pid);
+
+        Response third = resume(client, seen);
+        assertThat(awaitEvent(third, "outcome is unknown").data()).contains("\"id\":\"cut\"");
+        third.close();
     }
 
     @Test

@@ -40,6 +40,10 @@ class MergedEndpointTest {
                         mock("new", "--instructions", "Use the new ways.", "--era", "modern"),
                         "long",
                         mock("long", "--only=", "--tool", LONG_TOOL + 1, "--tool", LONG_TOOL + 2),
+                        "文件",
+                        mock("first", "--only=echo"),
+                        "笔记",
+                        mock("second", "--fail-start", "no licence"),
                         "slow",
                         mock("slow", "--wait-for", sandbox.path("ready")),
                         "files",
@@ -188,6 +192,16 @@ class MergedEndpointTest {
         assertThat(names.stream().map(name -> client.text(name)))
                 .containsExactlyInAnyOrder(LONG_TOOL + 1, LONG_TOOL + 2);
         assertThat(merged(Transport.MODERN, "old,long").open().tools()).containsAll(names);
+    }
+
+    @Test
+    void serversWithOnePrefixNeverTakeEachOthersNames() {
+        McpClient client = merged(Transport.STREAMABLE, "%E6%96%87%E4%BB%B6,%E7%AC%94%E8%AE%B0")
+                .open();
+
+        Wait.untilAsserted(
+                () -> assertThat(client.tools()).singleElement().asString().matches("____echo_\\w{8}"));
+        assertThat(client.text(client.tools().getFirst(), "text", "hi")).isEqualTo("hi");
     }
 
     @Test

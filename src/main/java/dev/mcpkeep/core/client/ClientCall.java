@@ -1,10 +1,11 @@
 package dev.mcpkeep.core.client;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.config.Limits;
 import dev.mcpkeep.config.ServerDef;
 import dev.mcpkeep.config.Target;
-import dev.mcpkeep.config.ToolFilter;
 import dev.mcpkeep.core.pool.Lease;
 import dev.mcpkeep.core.pool.Recipient;
 import dev.mcpkeep.core.pool.Ticket;
@@ -39,6 +40,14 @@ abstract class ClientCall implements Recipient {
 
     abstract void deliver(Fault fault);
 
+    final boolean isOver() {
+        return over;
+    }
+
+    final long ageMs() {
+        return (endpoint.ports.clock().nanos() - startedAtNanos) / 1_000_000;
+    }
+
     final void submit() {
         ticket = new Ticket(lease, request, this);
         lease.submit(ticket);
@@ -66,19 +75,30 @@ abstract class ClientCall implements Recipient {
 
     private void restrict(Message reply, Profile from) {
         ServerDef definition = endpoint.definition();
-        if (reply.size() > definition.limits().maxOutputBytes() && reply.has(Field.CONTENT)) {
+        if (reply.size() > definition.limits().maxOutputBytes() && OutputCap.covers(request.method())) {
             OutputCap.apply(reply, definition, endpoint.ports.store(), capped -> conclude(capped, from));
-        } else if (!definition.tools().isOpen() && ListKind.of(request.method()) == ListKind.TOOLS) {
-            conclude(withoutHiddenTools(reply, definition.tools()), from);
+        } else if ((!definition.tools().isOpen() || isCapped(definition))
+                && ListKind.of(request.method()) == ListKind.TOOLS) {
+            conclude(restrictedTools(reply, definition), from);
         } else {
             conclude(reply, from);
         }
     }
 
-    private static Message withoutHiddenTools(Message reply, ToolFilter filter) {
+    private static boolean isCapped(ServerDef definition) {
+        return definition.limits().maxOutputBytes() < Limits.NONE;
+    }
+
+    private static Message restrictedTools(Message reply, ServerDef definition) {
         ObjectNode result = reply.body();
         if (result.get("tools") instanceof ArrayNode tools) {
-            tools.removeIf(tool -> !filter.permits(tool.path("name").asText()));
+            tools.removeIf(tool -> !definition.tools().permits(tool.path("name").asText()));
+            for (JsonNode tool : tools) {
+                // Clients reject a result that does not fit the schema, and one that is cut may not.
+                if (isCapped(definition) && tool instanceof ObjectNode object) {
+                    object.remove("outputSchema");
+                }
+            }
             return reply.withBody(result);
         }
         return reply;

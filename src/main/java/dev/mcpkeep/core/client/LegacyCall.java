@@ -19,6 +19,10 @@ final class LegacyCall extends ClientCall {
     private final Exchange exchange;
     private @Nullable RisingProgress progress;
     private boolean answered;
+    private @Nullable Runnable heldAnswer;
+
+    /** Whether its id is among the session's stored {@link SlowCalls}. */
+    boolean stored;
 
     LegacyCall(LegacySession session, Message request, Exchange exchange) {
         super(session.endpoint, session.lease, request);
@@ -76,15 +80,33 @@ final class LegacyCall extends ClientCall {
                 session.outbox.open();
             });
         } else if (request.method().equals(Methods.SUBSCRIBE)) {
-            session.save(() -> send(ToLegacy.reply(reply, request.method(), from.revision(), session.revision())));
+            afterSaving(() -> send(ToLegacy.reply(reply, request.method(), from.revision(), session.revision())));
         } else {
             send(ToLegacy.reply(reply, request.method(), from.revision(), session.revision()));
         }
     }
 
+    /** An answer that went out while its id was still stored would be followed by a second one after a kill. */
+    private void afterSaving(Runnable answer) {
+        stored = false;
+        heldAnswer = answer;
+        session.save(this::stopWaitingForDisk);
+    }
+
+    void stopWaitingForDisk() {
+        Runnable answer = heldAnswer;
+        heldAnswer = null;
+        stored = false;
+        if (answer != null && !answered) {
+            answer.run();
+        }
+    }
+
     /** A reply that waited for the disk may have been cancelled meanwhile. */
     private void send(Message reply) {
-        if (!answered) {
+        if (stored) {
+            afterSaving(() -> send(reply));
+        } else if (!answered) {
             leave();
             exchange.reply(reply.with(Field.ID, request.id()), Exchange.Status.OK);
         }
@@ -92,6 +114,10 @@ final class LegacyCall extends ClientCall {
 
     @Override
     void deliver(Fault fault) {
+        if (stored) {
+            afterSaving(() -> deliver(fault));
+            return;
+        }
         leave();
         answer(exchange, request.id(), fault, Exchange.Status.OK);
         if (isHandshake()) {
@@ -106,6 +132,16 @@ final class LegacyCall extends ClientCall {
             leave();
             exchange.end();
         }
+        if (stored) {
+            stored = false;
+            session.save(() -> {});
+        }
+    }
+
+    /** The client has not cancelled it, and would go on waiting. */
+    void cutOff() {
+        withdraw("The session has ended.");
+        send(Rpc.error(request.id(), Codes.UNAVAILABLE, "The session has ended. The outcome of the call is unknown."));
     }
 
     private void leave() {

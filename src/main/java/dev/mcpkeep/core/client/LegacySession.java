@@ -20,6 +20,7 @@ import dev.mcpkeep.wire.Methods;
 import dev.mcpkeep.wire.Revision;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.SequencedSet;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,10 @@ final class LegacySession implements Session, Client {
 
     private final SequencedSet<LegacyCall> calls = new LinkedHashSet<>();
     private Runnable onEnd = () -> {};
+    /** Null unless the client is on classic SSE. */
+    private @Nullable SlowCalls slowCalls;
+
+    private boolean heir;
     private boolean greeted;
     private boolean resumed;
     private boolean ended;
@@ -74,6 +79,19 @@ final class LegacySession implements Session, Client {
         lease.describe(stored.identity());
         lease.locate(stored.project(), null);
         lease.resume(stored.logLevel(), stored.subscriptions(), stored.seenLists());
+        if (!stored.openCalls().isEmpty()) {
+            slowCalls().lose(stored.openCalls());
+        }
+    }
+
+    @Override
+    public void inherit() {
+        SessionRecord stored = greeted || ended ? null : endpoint.archive.bequest(endpoint.name(), lease.project());
+        if (stored != null) {
+            heir = true;
+            resume(stored);
+            onStreamAttached();
+        }
     }
 
     @Override
@@ -114,6 +132,12 @@ final class LegacySession implements Session, Client {
         }
         if (!params.path("clientInfo").isObject()) {
             params.putObject("clientInfo").put("name", "unknown").put("version", "0");
+        }
+        if (heir) {
+            // It was a new client after all, and only slow to begin.
+            heir = false;
+            List.copyOf(lease.subscriptions()).forEach(lease::unsubscribe);
+            lease.resume(null, List.of(), Map.of());
         }
         lease.describe(new Identity(
                 asked != null && asked.era() == Era.LEGACY ? asked : Revision.LATEST_LEGACY, params, anonymous));
@@ -176,7 +200,8 @@ final class LegacySession implements Session, Client {
         touch();
         switch (message.method()) {
             case "" -> questions.onAnswer(message);
-            case Methods.INITIALIZED -> {}
+            // A lax server would run a call that has no id, which passes neither the tool filter nor the limits.
+            case Methods.INITIALIZED, Methods.CALL_TOOL -> {}
             case Methods.CANCELLED -> cancel(message);
             case Methods.PROGRESS -> questions.onProgress(message);
             default -> lease.forward(message);
@@ -198,6 +223,18 @@ final class LegacySession implements Session, Client {
     void onOver(LegacyCall call) {
         calls.remove(call);
         activeAtMs = clock.nowMs();
+    }
+
+    private SlowCalls slowCalls() {
+        if (slowCalls == null) {
+            slowCalls = new SlowCalls(calls, clock, () -> save(() -> {}));
+        }
+        return slowCalls;
+    }
+
+    @Override
+    public void watchCalls() {
+        slowCalls().watch();
     }
 
     private @Nullable Outlet anyCallStream() {
@@ -240,6 +277,14 @@ final class LegacySession implements Session, Client {
         touch();
         outbox.attach(stream);
         expiry.by(clock.nowMs() + redateMs());
+        onStreamAttached();
+    }
+
+    private void onStreamAttached() {
+        if (slowCalls != null) {
+            slowCalls.reportLost(outbox);
+            save(() -> {});
+        }
         questions.flush();
         lease.onStreamChanged();
     }
@@ -291,7 +336,9 @@ final class LegacySession implements Session, Client {
 
     private SessionRecord record() {
         long idleMs = holdsStream() || !calls.isEmpty() ? 0 : clock.nowMs() - activeAtMs;
-        return SessionRecord.of(endpoint.name(), lease, clock.epochMs() - idleMs);
+        List<JsonNode> openCalls = slowCalls == null ? List.of() : slowCalls.ids();
+        return SessionRecord.of(
+                endpoint.name(), lease, openCalls, slowCalls != null && holdsStream(), clock.epochMs() - idleMs);
     }
 
     private long redateMs() {
@@ -320,7 +367,10 @@ final class LegacySession implements Session, Client {
 
     @Override
     public void suspend() {
+        List<JsonNode> cutOff = slowCalls().ids();
         List.copyOf(calls).reversed().forEach(call -> call.cancel("The client has gone."));
+        slowCalls().lose(cutOff);
+        save(() -> {});
         questions.refuseAll();
         lease.sleep();
     }
@@ -328,7 +378,7 @@ final class LegacySession implements Session, Client {
     @Override
     public void close(Runnable whenSaved) {
         if (!ended) {
-            release(() -> List.copyOf(calls).reversed().forEach(call -> call.cancel("The session has ended.")));
+            release(() -> List.copyOf(calls).reversed().forEach(LegacyCall::cutOff));
             if (lasting && greeted) {
                 endpoint.archive.delete(id);
             }
@@ -339,6 +389,7 @@ final class LegacySession implements Session, Client {
     /** Ends it here, and leaves it on disk for its server's return. */
     void shelve(Fault reason) {
         if (!ended) {
+            List.copyOf(calls).forEach(LegacyCall::stopWaitingForDisk);
             if (lasting && greeted) {
                 endpoint.archive.shelve(id, record());
             }
@@ -349,6 +400,9 @@ final class LegacySession implements Session, Client {
     private void release(Runnable endCalls) {
         ended = true;
         expiry.cancel();
+        if (slowCalls != null) {
+            slowCalls.end();
+        }
         endCalls.run();
         questions.refuseAll();
         lease.end();

@@ -22,9 +22,9 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
-import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -95,11 +95,13 @@ final class MergedTable {
         return tables.computeIfAbsent(kind, _ -> {
             SortedMap<String, Entry> table = new TreeMap<>();
             for (Member member : members) {
+                boolean ambiguous = sharesPrefix(member);
+                Predicate<String> taken = name -> ambiguous || table.containsKey(name);
                 for (JsonNode listed : member.list(kind)) {
                     if (listed instanceof ObjectNode item) {
                         String own = item.path(keyMember(kind)).asText();
                         table.putIfAbsent(
-                                keyMember(kind).equals("name") ? mergedName(member.name(), own, table.keySet()) : own,
+                                keyMember(kind).equals("name") ? mergedName(member.name(), own, taken) : own,
                                 new Entry(member, item));
                     }
                 }
@@ -109,14 +111,23 @@ final class MergedTable {
     }
 
     /** Model APIs take only letters, digits, {@code _} and {@code -}, and editors add a prefix of their own. */
-    static String mergedName(String server, String name, Set<String> taken) {
+    static String mergedName(String server, String name, Predicate<String> taken) {
         String plain = prefix(server) + name;
-        if (plain.length() <= LONGEST_NAME && !taken.contains(plain)) {
+        if (plain.length() <= LONGEST_NAME && !taken.test(plain)) {
             return plain;
         }
         int kept = Math.min(plain.length(), LONGEST_NAME - DIGEST_LENGTH - 1);
         kept -= Character.isHighSurrogate(plain.charAt(kept - 1)) ? 1 : 0;
         return plain.substring(0, kept) + "_" + Digest.of(server, name).substring(0, DIGEST_LENGTH);
+    }
+
+    /** Without this, a name would pass to the other server for as long as the first one had not listed. */
+    private boolean sharesPrefix(Member member) {
+        String prefix = prefix(member.name());
+        return !prefix.equals(member.name() + "__")
+                && members.stream()
+                        .anyMatch(
+                                other -> other != member && prefix(other.name()).equals(prefix));
     }
 
     private static String prefix(String server) {

@@ -8,7 +8,11 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.node.TextNode;
 import dev.mcpkeep.config.ServerDef;
 import dev.mcpkeep.core.port.Store;
+import dev.mcpkeep.wire.Field;
+import dev.mcpkeep.wire.Json;
 import dev.mcpkeep.wire.Message;
+import dev.mcpkeep.wire.Methods;
+import java.util.List;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -18,33 +22,77 @@ import org.jspecify.annotations.Nullable;
 final class OutputCap {
     private OutputCap() {}
 
+    /** Whether a reply to this method may hold a tool's result. */
+    static boolean covers(String method) {
+        return method.equals(Methods.CALL_TOOL)
+                || method.equals(Methods.TASK_RESULT)
+                || method.equals(Methods.GET_TASK);
+    }
+
     static void apply(Message reply, ServerDef server, Store store, Consumer<Message> then) {
-        ObjectNode result = reply.body();
-        String whole = result.path("content")
-                .valueStream()
-                .filter(OutputCap::isText)
-                .map(item -> item.path("text").asText())
-                .collect(Collectors.joining("\n"));
         long limit = server.limits().maxOutputBytes();
-        if (whole.getBytes(UTF_8).length <= limit || !(result.get("content") instanceof ArrayNode content)) {
+        ObjectNode body = reply.body();
+        ObjectNode result = reply.has(Field.TASK_ID) && body.get("result") instanceof ObjectNode ofTask ? ofTask : body;
+        ArrayNode content = result.get("content") instanceof ArrayNode given ? given : Json.array();
+        JsonNode structured = result.path("structuredContent");
+        if (fits(textOf(content), limit) && isTooLarge(structured, limit)) {
+            // Text as short as that is no copy of it, and the file must hold all that is cut.
+            content.addObject().put("type", "text").put("text", Json.text(structured));
+        }
+        String whole = textOf(content);
+        if (fits(whole, limit)) {
             then.accept(reply);
             return;
         }
         store.keepOutput(server.name(), whole, file -> {
-            ObjectNode first = (ObjectNode)
-                    content.valueStream().filter(OutputCap::isText).findFirst().orElseThrow();
-            content.removeIf(item -> item != first && isText(item));
-            first.put("text", cut(whole, limit, file));
-            if (result.has("structuredContent")) {
-                // Dropping it would break the tool's output schema.
-                result.set("structuredContent", cutStrings(result.path("structuredContent"), limit, file));
+            result.set("content", withText(content, cut(whole, limit, file)));
+            if (!structured.isMissingNode()) {
+                JsonNode shorter = cutStrings(structured, limit, file);
+                if (isTooLarge(shorter, limit)) {
+                    result.remove("structuredContent");
+                } else {
+                    result.set("structuredContent", shorter);
+                }
             }
-            then.accept(reply.withBody(result));
+            then.accept(reply.withBody(body));
         });
     }
 
-    private static boolean isText(JsonNode item) {
-        return item.path("type").asText().equals("text");
+    /** Leaves room for one string of full length, with its escapes and its neighbours. */
+    private static boolean isTooLarge(JsonNode structured, long limit) {
+        return Json.bytes(structured).length / 2 > limit;
+    }
+
+    private static boolean fits(String text, long limit) {
+        return text.getBytes(UTF_8).length <= limit;
+    }
+
+    /** The object that has an item's text: the item itself, or its embedded resource. */
+    private static JsonNode holder(JsonNode item) {
+        return item.path("type").asText().equals("resource") ? item.path("resource") : item;
+    }
+
+    private static boolean hasText(JsonNode item) {
+        return holder(item).path("text").isTextual();
+    }
+
+    private static String textOf(ArrayNode content) {
+        return content.valueStream()
+                .filter(OutputCap::hasText)
+                .map(item -> holder(item).path("text").asText())
+                .collect(Collectors.joining("\n"));
+    }
+
+    /** The content with one item in place of all that have text. A resource stays one only if the text is all its own. */
+    private static ArrayNode withText(ArrayNode content, String text) {
+        List<JsonNode> texts = content.valueStream().filter(OutputCap::hasText).toList();
+        ObjectNode first = (ObjectNode) texts.getFirst();
+        content.removeIf(item -> item != first && hasText(item));
+        if (texts.size() > 1) {
+            first.put("type", "text").remove("resource");
+        }
+        ((ObjectNode) holder(first)).put("text", text);
+        return content;
     }
 
     private static JsonNode cutStrings(JsonNode value, long limit, @Nullable String file) {

@@ -24,10 +24,19 @@ public interface Session {
 
     void detach(Outlet stream);
 
+    /** For classic SSE, whose client cannot see that a call was cut off: stores the ids of the calls that last. */
+    void watchCalls();
+
+    /**
+     * For a classic SSE client that does not begin with {@code initialize}, and so is back from before the daemon's restart:
+     * takes on what its last session had, as far as that can be told.
+     */
+    void inherit();
+
     /** Cancels the calls and lets go of the server, as an idle stop does. The session can still be used again. */
     void suspend();
 
-    /** Ends the session for good. {@code whenSaved} runs once a restart would not bring it back. */
+    /** Ends the session for good, and fails its calls. {@code whenSaved} runs once a restart would not bring it back. */
     void close(Runnable whenSaved);
 
     /** Sets the task that runs when the session ends, for whatever reason. */

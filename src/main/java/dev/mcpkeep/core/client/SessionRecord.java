@@ -14,7 +14,11 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What is stored of a session, so that it outlives the daemon. No credential is among it. */
+/**
+ * What is stored of a session, so that it outlives the daemon. No credential is among it.
+ *
+ * @param openCalls see {@link SlowCalls}
+ */
 record SessionRecord(
         String server,
         Identity identity,
@@ -22,9 +26,12 @@ record SessionRecord(
         @Nullable LogLevel logLevel,
         List<String> subscriptions,
         Map<ListKind, String> seenLists,
+        List<JsonNode> openCalls,
+        boolean onClassicStream,
         long activeAtEpochMs) {
 
-    static SessionRecord of(String server, Lease lease, long nowEpochMs) {
+    static SessionRecord of(
+            String server, Lease lease, List<JsonNode> openCalls, boolean onClassicStream, long nowEpochMs) {
         return new SessionRecord(
                 server,
                 lease.identity(),
@@ -32,7 +39,33 @@ record SessionRecord(
                 lease.logLevel(),
                 List.copyOf(lease.subscriptions()),
                 lease.seenLists(),
+                openCalls,
+                onClassicStream,
                 nowEpochMs);
+    }
+
+    /** What is true of both sessions, which are of one server and project. Null if their handshakes differ. */
+    @Nullable
+    SessionRecord commonWith(SessionRecord other) {
+        return identity.equals(other.identity)
+                ? new SessionRecord(
+                        server,
+                        identity,
+                        project,
+                        logLevel == other.logLevel ? logLevel : null,
+                        subscriptions.stream()
+                                .filter(other.subscriptions::contains)
+                                .toList(),
+                        seenLists.equals(other.seenLists) ? seenLists : Map.of(),
+                        List.of(),
+                        onClassicStream,
+                        activeAtEpochMs)
+                : null;
+    }
+
+    SessionRecord with(List<JsonNode> calls, boolean onStream) {
+        return new SessionRecord(
+                server, identity, project, logLevel, subscriptions, seenLists, calls, onStream, activeAtEpochMs);
     }
 
     ObjectNode written() {
@@ -46,7 +79,10 @@ record SessionRecord(
         subscriptions.forEach(document.putArray("subscriptions")::add);
         ObjectNode lists = document.putObject("lists");
         seenLists.forEach((kind, digest) -> lists.put(kind.method(), digest));
-        return document;
+        if (!openCalls.isEmpty()) {
+            document.putArray("openCalls").addAll(openCalls);
+        }
+        return onClassicStream ? document.put("onClassicStream", true) : document;
     }
 
     static @Nullable SessionRecord read(ObjectNode document) {
@@ -72,6 +108,11 @@ record SessionRecord(
                         .map(JsonNode::asText)
                         .toList(),
                 seen,
+                document.path("openCalls")
+                        .valueStream()
+                        .filter(id -> id.isTextual() || id.isNumber())
+                        .toList(),
+                document.path("onClassicStream").booleanValue(),
                 document.path("at").asLong());
     }
 }

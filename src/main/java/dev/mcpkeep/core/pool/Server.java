@@ -119,7 +119,11 @@ public final class Server {
         if (refusal != null || filter.isOpen() || !request.method().equals(Methods.CALL_TOOL)) {
             return refusal;
         }
-        String tool = String.valueOf(request.string(Field.NAME));
+        String tool = request.string(Field.NAME);
+        if (tool == null) {
+            // A lax server would read ["x"] as "x".
+            return Fault.Kind.INVALID_PARAMS.because("The tool's \"name\" must be a string.");
+        }
         return filter.permits(tool)
                 ? null
                 : Fault.Kind.INVALID_PARAMS.because(
@@ -150,7 +154,9 @@ public final class Server {
         } else if (old.disabled() && !definition.disabled()) {
             List.copyOf(leases).forEach(Lease::onStreamChanged);
         }
-        if (!definition.tools().equals(old.tools()) || definition.disabled() != old.disabled()) {
+        if (!definition.tools().equals(old.tools())
+                || definition.disabled() != old.disabled()
+                || definition.limits().maxOutputBytes() != old.limits().maxOutputBytes()) {
             List.copyOf(leases).forEach(lease -> lease.seen.announce(List.of(ListKind.TOOLS)));
             instances.all().forEach(instance -> instance.upstream.evict(call -> refusalOf(call.request()) != null));
         }

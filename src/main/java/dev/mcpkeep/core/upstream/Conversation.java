@@ -40,6 +40,7 @@ public final class Conversation {
     final SequencedSet<Relay> relays = new LinkedHashSet<>();
 
     long callsSent;
+    private final Runnable onOpenForCalls;
     private @Nullable LogLevel serverLevel;
     private boolean probing;
     private boolean ended;
@@ -51,7 +52,8 @@ public final class Conversation {
             Profile profile,
             Greeting greeting,
             Set<Tenant> tenants,
-            Runnable onRootsSettled) {
+            Runnable onOpenForCalls) {
+        this.onOpenForCalls = onOpenForCalls;
         this.ports = ports;
         this.host = host;
         this.line = line;
@@ -63,7 +65,7 @@ public final class Conversation {
         this.subscriptions = new Subscriptions(this);
         this.handles = new Handles(this);
         this.attribution = new Attribution(this);
-        this.rootsGate = new RootsGate(ports.clock(), line, onRootsSettled);
+        this.rootsGate = new RootsGate(ports.clock(), line, onOpenForCalls);
         this.questions = new Questions(this);
         this.inbox = new Inbox(this);
     }
@@ -200,12 +202,20 @@ public final class Conversation {
             long limitMs = Math.clamp(timeoutMs(), SHORTEST_PING_MS, LONGEST_PING_MS);
             ping(
                     limitMs,
-                    () -> probing = false,
+                    () -> {
+                        probing = false;
+                        onOpenForCalls.run();
+                    },
                     () -> line.lose("froze: a call timed out, and then a ping did" + lastWords(), Set.of()));
         }
         host.onTimeout(reason);
         return Fault.Kind.TIMEOUT.because(
                 reason + ". The call was cancelled and its outcome is unknown. Raise timeoutMs if it needs longer.");
+    }
+
+    /** A call that is written to a frozen server has an unknown outcome. One that waits can go to the successor. */
+    boolean admitsCalls() {
+        return !probing && rootsGate.admits();
     }
 
     /** An error shows as well as a result that the server is alive. */

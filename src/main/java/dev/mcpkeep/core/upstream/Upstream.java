@@ -112,7 +112,7 @@ public final class Upstream {
                 && switch (call.purpose()) {
                     case HANDSHAKE -> ready || !open.greeting.strict();
                     case LIST, SUBSCRIBE -> ready;
-                    case RELAY -> ready && open.rootsGate.admits();
+                    case RELAY -> ready && open.admitsCalls();
                 };
     }
 

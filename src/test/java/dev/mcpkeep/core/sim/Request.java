@@ -37,6 +37,7 @@ final class Request implements Exchange {
     private int runs;
     private boolean questioned;
     private boolean cancelled;
+    private boolean meantToFail;
     private boolean over;
 
     Request(Editor editor, String tag, Message message, Request first) {
@@ -127,7 +128,9 @@ final class Request implements Exchange {
         }
         String text = error.path("message").asText();
         World.checkForSecret(text);
-        world.onFailure(this);
+        if (!meantToFail) {
+            world.onFailure(this);
+        }
         Promise.NEVER_TWICE.check(
                 first.runs == 0
                         || tool.equals("garble")
@@ -147,6 +150,10 @@ final class Request implements Exchange {
         world.trace(this, "ends with no reply");
         Promise.ONE_ANSWER.check(!over && cancelled, () -> this + " ended with no reply, or twice");
         finish();
+    }
+
+    void expectFailure() {
+        meantToFail = true;
     }
 
     void expectNoReply() {

@@ -18,6 +18,7 @@ import java.util.Map;
 /** An editor of a legacy revision. */
 final class SessionEditor extends Editor {
     String logLevel;
+    String clientName = name;
 
     private final Revision revision;
     private Session session;
@@ -41,9 +42,22 @@ final class SessionEditor extends Editor {
         Session opened = session;
         ObjectNode params =
                 Json.object().put("protocolVersion", revision.date()).set("capabilities", capabilities());
-        params.putObject("clientInfo").put("name", name).put("version", "1");
+        params.putObject("clientInfo").put("name", clientName).put("version", "1");
         logLevel = null;
         return send(Methods.INITIALIZE, params).then(reply -> id = reply.has("result") ? opened.id() : null);
+    }
+
+    SessionEditor classic() {
+        session.watchCalls();
+        return this;
+    }
+
+    /** Reconnects as the TypeScript SDK does on classic SSE: with neither its session's id nor a handshake. */
+    void returnUnnamed() {
+        session = endpoint().open(caller());
+        id = session.id();
+        classic().openStream();
+        session.inherit();
     }
 
     /** Whether it has been given a session, and has not ended it. */
@@ -138,7 +152,7 @@ final class SessionEditor extends Editor {
         id = null;
         wantsStream = false;
         subscriptions.clear();
-        open.forEach(Request::expectNoReply);
+        open.forEach(Request::expectFailure);
         ending.close(() -> {});
     }
 

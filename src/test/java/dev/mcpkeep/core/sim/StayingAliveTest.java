@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.mcpkeep.wire.Methods;
+import dev.mcpkeep.wire.Revision;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StayingAliveTest {
@@ -47,7 +49,6 @@ class StayingAliveTest {
         frozen.freeze();
 
         assertThat(editor.call("write").error()).contains("said nothing", "timeoutMs");
-        world.clock.advance(3000);
         FakeServer next = world.process(editor.call("write").result()).program;
         assertThat(frozen.isGone()).isTrue();
         assertThat(next.subscriptions).containsExactly("test://a");
@@ -109,6 +110,30 @@ class StayingAliveTest {
         world.clock.advance(3_600_001);
         world.start();
         assertThat(editor.isKnown()).isFalse();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"none, 0, 'test://a test://b'", "alike, 0, test://a", "different, 0, ''", "none, 31000, ''"})
+    void aClassicClientThatDoesNotSayWhoItWasInheritsWhatIsCertain(String other, long awayMs, String inherited) {
+        SessionEditor editor = world.define("s", "v1", "").connect("s").classic();
+        editor.subscribe("test://a").result();
+        editor.subscribe("test://b").result();
+        if (!other.equals("none")) {
+            SessionEditor twin = new SessionEditor(world, "s", Revision.LATEST_LEGACY);
+            twin.clientName = other.equals("alike") ? editor.name : twin.name;
+            twin.initialize().result();
+            twin.classic().openStream();
+            twin.subscribe("test://a").result();
+        }
+        world.connect("s").subscribe("test://of-another-transport").result();
+        world.kill();
+        world.start();
+        world.clock.advance(awayMs);
+
+        editor.returnUnnamed();
+
+        assertThat(String.join(" ", world.process(editor.call("write").result()).program.subscriptions))
+                .isEqualTo(inherited);
     }
 
     @Test
