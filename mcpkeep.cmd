@@ -27,11 +27,12 @@ set "_mk_caches=%LOCALAPPDATA%\mcpkeep\aot\%_mk_version%\%_mk_dist::=%"
 for %%J in ("%_mk_dist%\mcpkeep.jar") do set "_mk_stamp=%%~zJ-%%~tJ"
 set "_mk_stamp=%_mk_stamp::=%"
 set "_mk_caches=%_mk_caches%\%_mk_stamp:/=%"
+set "_mk_rare_wakeups=-XX:AsyncDeflationInterval=60000 -XX:ServiceThreadCleanupInterval=60000"
 set "_mk_profile=daemon"
 set "_mk_tuning=-XX:TieredStopAtLevel=1"
-if "%~1"=="serve" set "_mk_tuning=-Xms8m -Xmn4m"
-if "%~1"=="self-check" set "_mk_tuning=-Xms8m -Xmn4m"
-if "%~1"=="connect" set "_mk_profile=shim" & set "_mk_tuning=-Xms2m -Xmn1m -XX:TieredStopAtLevel=1"
+if "%~1"=="serve" set "_mk_tuning=-Xms8m -Xmn4m %_mk_rare_wakeups%"
+if "%~1"=="self-check" set "_mk_tuning=-Xms8m -Xmn4m %_mk_rare_wakeups%"
+if "%~1"=="connect" set "_mk_profile=shim" & set "_mk_tuning=-Xms2m -Xmn1m -XX:TieredStopAtLevel=1 %_mk_rare_wakeups%"
 
 set "_mk_cache=-XX:AOTCacheOutput=%MCPKEEP_RECORD%\%_mk_profile%.aot"
 if defined MCPKEEP_RECORD goto run
@@ -46,7 +47,8 @@ if exist "%_mk_caches%\trained" if exist "%_mk_caches%\%_mk_profile%.aot" set "_
 if defined JAVA_TOOL_OPTIONS set "MCPKEEP_SAVED_JAVA_TOOL_OPTIONS=%JAVA_TOOL_OPTIONS%" & set "JAVA_TOOL_OPTIONS="
 if defined JDK_JAVA_OPTIONS set "MCPKEEP_SAVED_JDK_JAVA_OPTIONS=%JDK_JAVA_OPTIONS%" & set "JDK_JAVA_OPTIONS="
 if defined _JAVA_OPTIONS set "MCPKEEP_SAVED__JAVA_OPTIONS=%_JAVA_OPTIONS%" & set "_JAVA_OPTIONS="
-"%_mk_jdk%\bin\java.exe" -XX:+UseSerialGC -Xmx1g -Xss512k -XX:+UseCompactObjectHeaders -XX:-UsePerfData %_mk_tuning% "%_mk_cache%" ^
+"%_mk_jdk%\bin\java.exe" -XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions ^
+    -XX:+UseSerialGC -Xmx1g -Xss512k -XX:+UseCompactObjectHeaders -XX:-UsePerfData %_mk_tuning% "%_mk_cache%" ^
     -Xlog:disable -XX:+DisplayVMOutputToStderr --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow ^
     "-Dmcpkeep.launcher=%_mk_root%\mcpkeep.cmd" %MCPKEEP_JAVA_OPTS% -jar "%_mk_dist%\mcpkeep.jar" %*
 exit /b %ERRORLEVEL%

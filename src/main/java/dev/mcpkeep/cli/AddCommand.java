@@ -135,6 +135,11 @@ public final class AddCommand implements Callable<Integer> {
         if (edit.reload()) {
             Out.note("served at " + daemon.instance().url() + "/" + DaemonClient.encode(name) + "/mcp");
         }
+        List<String> unsaved = daemon.service().unsavedVariables();
+        if (!unsaved.isEmpty()) {
+            Out.warn("the daemon does not have " + String.join(", ", unsaved)
+                    + " yet; from this shell, run: mcpkeep restart");
+        }
         return edit.updateEditors(name);
     }
 

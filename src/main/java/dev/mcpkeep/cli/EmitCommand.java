@@ -1,7 +1,6 @@
 package dev.mcpkeep.cli;
 
 import dev.mcpkeep.hosts.Host;
-import dev.mcpkeep.service.Installation;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
@@ -22,8 +21,7 @@ public final class EmitCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         Setup setup = new Setup(daemon);
         setup.requireConfig();
-        Installation installation = setup.installation;
-        Path launcher = installation.version().isPresent() ? installation.launcher() : Installation.ownLauncher();
+        Path launcher = setup.installation.launcherOrOwn();
         for (Host host : clients.orElse(setup.firstHost())) {
             Out.line(setup.wiring.snippet(host, setup.instance.port(), launcher.toString()));
         }

@@ -87,15 +87,16 @@ public final class InitCommand implements Callable<Integer> {
                         ? Optional.empty()
                         : setup.service.autostart().describe();
         boolean starts = !start.noStart && !running;
-        if (plan.changesNothing()
-                && !plan.takesOverPacemaker()
-                && autostart.isEmpty()
-                && !starts
-                && !setup.installation.version().isEmpty()) {
+        boolean installs = !setup.installation.isCurrent();
+        if (plan.changesNothing() && !plan.takesOverPacemaker() && autostart.isEmpty() && !starts && !installs) {
             Out.ok("there is nothing to change");
             return true;
         }
-        autostart.ifPresent(entry -> Out.note("the daemon will start at login, by " + entry));
+        if (installs) {
+            Out.note("this build will be installed as " + setup.installation.launcher()
+                    + "; put that folder on your PATH to type just mcpkeep");
+        }
+        autostart.ifPresent(entry -> Out.note("autostart will be " + entry));
         if (starts) {
             Out.note("the daemon will be started at " + setup.instance.url());
         }

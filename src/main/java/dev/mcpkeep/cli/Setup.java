@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -110,11 +111,15 @@ final class Setup {
     /** Registers autostart and starts the daemon. Gives whether it was running already. */
     boolean bringUp(StartOptions options) {
         if (!options.noAutostart) {
-            service.autostart()
-                    .register()
-                    .ifPresentOrElse(
-                            entry -> Out.ok("the daemon starts at login, by " + entry),
-                            () -> Out.warn("there is no service manager here, so after a reboot run: mcpkeep start"));
+            Optional<String> entry = service.autostart().register();
+            if (entry.isEmpty()) {
+                Out.warn("there is no service manager here, so after a reboot run: mcpkeep start");
+            } else if (service.autostart().isActive()) {
+                Out.ok("the daemon starts at login, by " + entry.get());
+            } else {
+                Out.warn("autostart is " + entry.get() + ", but no service manager answers here; if the daemon is down"
+                        + " after a reboot, run: mcpkeep start");
+            }
         }
         if (options.noStart) {
             Out.note("the editors have no servers until you run: mcpkeep start");
@@ -123,6 +128,9 @@ final class Setup {
         try {
             boolean started = service.start();
             Out.ok("mcpkeep is running at " + instance.url());
+            if (!started && service.isInForeground()) {
+                Out.warn("that daemon was started by mcpkeep serve and ends with it; after that, run: mcpkeep start");
+            }
             return !started;
         } catch (ServiceException e) {
             Out.warn("the editors point at a daemon that is not running; mcpkeep uninstall puts them back");

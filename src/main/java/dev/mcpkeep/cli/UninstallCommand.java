@@ -46,7 +46,7 @@ public final class UninstallCommand implements Callable<Integer> {
             return;
         }
         Service service = daemon.service();
-        if ((StateLock.holder(home) != null || service.autostart().isRegistered()) && service.stop()) {
+        if ((StateLock.holder(home) != null || service.autostart().isRegistered()) && service.retire()) {
             Out.ok("stopped the daemon");
         }
         if (service.autostart().unregister()) {

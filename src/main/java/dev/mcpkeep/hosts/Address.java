@@ -30,7 +30,7 @@ record Address(Home home, int port, String token, String launcher) {
                 || file.committed()
                 || (Definitions.isPerProject(definition) && host.project == Host.Project.SHIM);
         ObjectNode transport = shim
-                ? shim(host, link)
+                ? shim(host, link, definition)
                 : http(host, link.servers().getFirst(), definition, alreadyLinked ? current : Json.object());
         ObjectNode entry = Entry.reachedLike(current, transport);
         if (current.isMissingNode() && host.has(Trait.LISTS_TOOLS)) {
@@ -77,7 +77,7 @@ record Address(Home home, int port, String token, String launcher) {
                 && !(header.equals(PROJECT_HEADER) && value.equals(Variables.PROJECT));
     }
 
-    private ObjectNode shim(Host host, Link link) {
+    private ObjectNode shim(Host host, Link link, JsonNode definition) {
         ObjectNode entry = typed(host.stdioType);
         ArrayNode args = host.has(Trait.COMMAND_ARRAY)
                 ? entry.putArray("command").add(launcher)
@@ -94,6 +94,10 @@ record Address(Home home, int port, String token, String launcher) {
         args.add("--port").add(String.valueOf(port));
         if (!home.isDefault()) {
             args.add("--config").add(home.config().toString());
+        }
+        if (host.has(Trait.STDIO_ONLY) && Definitions.isPerProject(definition) && !Policy.namesTheFolder(definition)) {
+            // This editor has no projects and ran the server wherever it happened to be, so any folder will do.
+            args.add("--project").add(home.user().toString());
         }
         if (looksLikeOption) {
             args.add("--").add(servers);

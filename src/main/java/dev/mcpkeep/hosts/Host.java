@@ -4,6 +4,7 @@ import dev.mcpkeep.hosts.Document.Format;
 import dev.mcpkeep.hosts.Variables.Syntax;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
@@ -34,6 +35,8 @@ public final class Host {
         LAYERED_FILES,
         /** A project's entry is merged key by key into the user's, so a command there clashes with a URL here. */
         MERGES_PROJECT_KEYS,
+        /** {@code command} may be a whole command line. */
+        SPLITS_COMMAND,
         IGNORES_CWD,
         /** {@code env.PATH} is added to the inherited one. */
         APPENDS_PATH,
@@ -88,12 +91,20 @@ public final class Host {
 
     List<Path> userFiles(Machine machine) {
         List<Path> candidates = userFiles.apply(machine);
-        List<Path> existing = candidates.stream().filter(Files::exists).toList();
+        Set<Path> seen = new HashSet<>();
+        List<Path> existing = candidates.stream()
+                .filter(file -> Files.exists(file) && seen.add(Machine.real(file)))
+                .toList();
         return existing.isEmpty() ? candidates.subList(0, 1) : existing;
     }
 
-    List<Path> projectFiles(Path folder) {
-        return projectFiles.stream().map(folder::resolve).filter(Files::exists).toList();
+    /** In the home folder a project's file may be the user's own, which is left out. */
+    List<Path> projectFiles(Machine machine, Path folder) {
+        List<Path> own = userFiles(machine).stream().map(Machine::real).toList();
+        return projectFiles.stream()
+                .map(folder::resolve)
+                .filter(file -> Files.exists(file) && !own.contains(Machine.real(file)))
+                .toList();
     }
 
     boolean isInstalled(Machine machine) {

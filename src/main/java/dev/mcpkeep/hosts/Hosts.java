@@ -7,6 +7,7 @@ import static dev.mcpkeep.hosts.Host.Trait.LAYERED_FILES;
 import static dev.mcpkeep.hosts.Host.Trait.LISTS_TOOLS;
 import static dev.mcpkeep.hosts.Host.Trait.MERGES_PROJECT_KEYS;
 import static dev.mcpkeep.hosts.Host.Trait.OAUTH_SWITCH;
+import static dev.mcpkeep.hosts.Host.Trait.SPLITS_COMMAND;
 import static dev.mcpkeep.hosts.Host.Trait.STDIO_ONLY;
 
 import dev.mcpkeep.config.Environment;
@@ -36,7 +37,8 @@ public final class Hosts {
             new Host("cursor", "Cursor", machine -> in(machine.home(), ".cursor/mcp.json"))
                     .projectFiles(".cursor/mcp.json")
                     .variables(Syntax.EDITOR)
-                    .project(Project.HEADER),
+                    .project(Project.HEADER)
+                    .traits(SPLITS_COMMAND),
             new Host("claude", "Claude Desktop", Hosts::claudeDesktopFiles).traits(STDIO_ONLY),
             new Host("copilot-cli", "Copilot CLI", movable("COPILOT_HOME", ".copilot", "mcp-config.json"))
                     .program("copilot")

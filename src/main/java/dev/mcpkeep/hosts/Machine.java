@@ -57,6 +57,15 @@ public record Machine(Os os, Map<String, String> env, Path home, Path workingFol
         return path.startsWith(home) ? "~" + File.separator + home.relativize(path) : path.toString();
     }
 
+    /** What a path leads to through any links; the path itself if there is nothing. */
+    static Path real(Path path) {
+        try {
+            return path.toRealPath();
+        } catch (IOException absent) {
+            return path;
+        }
+    }
+
     /** The entries of a folder in order of name; none if it cannot be listed. */
     static List<Path> children(Path folder) {
         try (Stream<Path> children = Files.list(folder)) {

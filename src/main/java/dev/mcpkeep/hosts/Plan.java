@@ -33,6 +33,16 @@ public final class Plan {
                 .map(file -> new FileChanges(file, FilePlanner.changes(survey, importer, file)))
                 .toList();
         configChanges().forEach(this::warnIfItCannotStart);
+        if (survey.takesOver()) {
+            survey.files.stream().filter(file -> !survey.targets.contains(file)).forEach(this::warnIfStranded);
+        }
+    }
+
+    private void warnIfStranded(HostFile file) {
+        if (file.entries().stream().anyMatch(entry -> survey.pacemakerServerOf(entry) != null)) {
+            survey.report.warn(file.host().label() + " points at " + Pacemaker.NAME + " too, and loses those servers"
+                    + " until you run: mcpkeep init --client " + file.host().id());
+        }
     }
 
     private void share(String server) throws IOException {

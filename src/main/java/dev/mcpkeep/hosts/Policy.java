@@ -78,6 +78,7 @@ public record Policy(boolean shared, boolean perProject, boolean settled, String
     private static final Pattern DOT_PATH = Pattern.compile("(--?[\\w-]+=)?\\.\\.?([/\\\\].*)?");
     private static final Pattern SCRIPT =
             Pattern.compile("[\\w][\\w./\\\\ -]*\\.(js|mjs|cjs|ts|py|ps1|sh|rb|php|jar|dll|json|ya?ml|toml|db|sqlite)");
+    private static final Pattern ABSOLUTE = Pattern.compile("([/~]|[A-Za-z]:|\\$\\{(userHome|HOME)}).*");
     private static final Pattern RELATIVE_PROGRAM = Pattern.compile("[\\w.][\\w. -]*[/\\\\].*");
     private static final Set<String> PROJECT_RUNNERS =
             Set.of("npm", "pnpm", "yarn", "bun", "uv", "poetry", "cargo", "dotnet");
@@ -104,8 +105,12 @@ public record Policy(boolean shared, boolean perProject, boolean settled, String
                 folder == null ? state : state + ", and " + folder);
     }
 
+    static boolean namesTheFolder(JsonNode definition) {
+        return Json.text(definition).replace("$${", "").contains(Variables.PROJECT);
+    }
+
     static @Nullable String whyItNeedsTheFolder(JsonNode definition) {
-        if (Json.text(definition).replace("$${", "").contains(Variables.PROJECT)) {
+        if (namesTheFolder(definition)) {
             return "it names the project's folder";
         }
         List<String> words =
@@ -115,7 +120,8 @@ public record Policy(boolean shared, boolean perProject, boolean settled, String
         }
         if (words.size() > 1
                 && PROJECT_RUNNERS.contains(words.getFirst())
-                && words.get(1).equals("run")) {
+                && words.get(1).equals("run")
+                && !(words.size() > 2 && ABSOLUTE.matcher(words.get(2)).matches())) {
             return "it runs a script of the project";
         }
         boolean relative = RELATIVE_PROGRAM.matcher(words.getFirst()).matches()

@@ -89,7 +89,8 @@ final class Survey {
         host.userFiles(machine).forEach(path -> committedByPath.put(path, false));
         if (request.has(Request.Option.PROJECT_FILES)
                 && !machine.workingFolder().equals(machine.home())) {
-            host.projectFiles(machine.workingFolder()).forEach(path -> committedByPath.putIfAbsent(path, true));
+            host.projectFiles(machine, machine.workingFolder())
+                    .forEach(path -> committedByPath.putIfAbsent(path, true));
         }
         Set<Path> asked = Set.copyOf(committedByPath.keySet());
         ledger.files().stream()
@@ -101,12 +102,18 @@ final class Survey {
                     && request.importFrom().contains(host);
             boolean rewired = request.has(Request.Option.REWIRE) && ledger.get(path) != null && !committed;
             boolean target = rewired || (asked.contains(path) && request.wire().contains(host));
+            Optional<Host> rival = target ? rivalFor(host, path) : Optional.empty();
+            rival.ifPresent(other -> skip(
+                    host,
+                    path,
+                    "it is " + other.label() + "'s file too, and the two need"
+                            + " different entries; replace the link with a copy"));
             read(host, path, committed, source || target).ifPresent(file -> {
                 files.add(file);
                 if (source) {
                     sources.add(file);
                 }
-                if (target) {
+                if (target && rival.isEmpty()) {
                     targets.add(file);
                 }
             });
@@ -120,11 +127,25 @@ final class Survey {
             return Optional.of(file);
         } catch (IOException e) {
             if (needed) {
-                skipped.put(path, Disk.reason(e));
-                report.warn(host.label() + ": skipped " + machine.shorten(path) + ": " + Disk.reason(e));
+                skip(host, path, Disk.reason(e));
             }
             return Optional.empty();
         }
+    }
+
+    private void skip(Host host, Path path, String cause) {
+        skipped.put(path, cause);
+        report.warn(host.label() + ": skipped " + machine.shorten(path) + ": " + cause);
+    }
+
+    /** Another editor that reads the same entries, through a link. */
+    private Optional<Host> rivalFor(Host host, Path path) {
+        Path real = Machine.real(path);
+        return Hosts.ALL.stream()
+                .filter(other -> other != host && other.sections.stream().anyMatch(host.sections::contains))
+                .filter(other ->
+                        other.userFiles(machine).stream().map(Machine::real).anyMatch(real::equals))
+                .findFirst();
     }
 
     boolean isRecorded(Entry entry) {
@@ -171,8 +192,7 @@ final class Survey {
         Stream.concat(
                         Stream.of(machine.workingFolder()),
                         listed.map(File::new).filter(File::isDirectory).map(File::toPath))
-                .flatMap(folder -> file.host().projectFiles(folder).stream())
-                .filter(path -> !path.equals(file.path()))
+                .flatMap(folder -> file.host().projectFiles(machine, folder).stream())
                 .flatMap(path -> read(file.host(), path, true, false).stream())
                 .flatMap(project -> project.entries().stream())
                 .filter(entry ->

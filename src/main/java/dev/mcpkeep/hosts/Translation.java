@@ -8,12 +8,18 @@ import java.io.File;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Turns an editor's entry into a definition for {@code servers.json}, or says why the daemon cannot run it. */
 final class Translation {
     private static final Set<String> TYPES = Set.of(
             "", "stdio", "local", "http", "sse", "remote", "streamable-http", "streamableHttp", "streamable_http");
+    /** A bare program and more. A path may have spaces of its own, so one is never split. */
+    private static final Pattern WHOLE_LINE = Pattern.compile("[\\w.-]+ +\\S.*");
+
+    private static final String QUOTED = "\"([^\"]*)\"|'([^']*)'";
+    private static final Pattern WORD = Pattern.compile("(?:" + QUOTED + "|\\S)++");
     private static final String SANDBOX = "the editor runs it in a sandbox, which the daemon would not";
     private static final String ELSEWHERE = "it runs on a remote machine";
     private static final String OWN_SIGN_IN = "it uses the editor's own way to sign in";
@@ -84,7 +90,16 @@ final class Translation {
         }
         ArrayNode words = Json.array();
         for (JsonNode word : Entry.commandLine(entry)) {
-            words.add(text(word));
+            String text = text(word);
+            if (words.isEmpty()
+                    && host.has(Host.Trait.SPLITS_COMMAND)
+                    && WHOLE_LINE.matcher(text).matches()) {
+                WORD.matcher(text)
+                        .results()
+                        .forEach(found -> words.add(found.group().replaceAll(QUOTED, "$1$2")));
+            } else {
+                words.add(text);
+            }
         }
         definition.set("command", words.remove(0));
         putUnlessEmpty("args", words);

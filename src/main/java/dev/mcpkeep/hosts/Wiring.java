@@ -108,10 +108,11 @@ public final class Wiring {
 
     private void carryOut(Plan plan, Report report) throws IOException {
         Survey survey = plan.survey;
+        // First, since a takeover happens once: its servers would be lost if the save failed after it.
+        survey.config.save(plan.configChanges());
         if (survey.pacemaker != null && survey.takesOver()) {
             takeOver(survey.pacemaker, survey.ledger, report);
         }
-        survey.config.save(plan.configChanges());
         if (!plan.files.isEmpty() || !survey.request.wire().isEmpty()) {
             survey.ledger.recordAddress(survey.address);
         }

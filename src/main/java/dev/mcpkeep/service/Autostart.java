@@ -48,6 +48,10 @@ public final class Autostart {
         ServiceScript script = new ServiceScript(home, Os.current());
         try {
             StateFolder.prepare(home);
+            if (!Files.exists(ServiceRecord.fileOf(home))) {
+                // The hold of an uninstall must not outlast the next setup.
+                Files.deleteIfExists(script.hold());
+            }
             script.write(installation.launcher(), record.environment());
             if (manager.isPresent()) {
                 manager.get().register(script, instance.port());
@@ -80,9 +84,14 @@ public final class Autostart {
         return saved.autostart();
     }
 
+    /** Whether there is an entry, and a running manager that has taken it. */
+    public boolean isActive() {
+        return registered().isPresent();
+    }
+
     /** The manager that has an entry for this port, if it can be reached. */
     Optional<Manager> registered() {
-        return isRegistered() ? manager(saved()) : Optional.empty();
+        return isRegistered() ? manager(saved()).filter(Manager::isReachable) : Optional.empty();
     }
 
     ServiceRecord saved() {

@@ -38,6 +38,11 @@ public record Installation(Home home) {
         return home.folder().resolve("bin").resolve(Os.current().launcherName());
     }
 
+    /** The installed launcher if there is one, else the one that started this process. */
+    public Path launcherOrOwn() {
+        return version().isPresent() ? launcher() : ownLauncher();
+    }
+
     /** The installed version, if there is one. */
     public Optional<String> version() {
         return Files.exists(launcher())

@@ -16,12 +16,17 @@ sealed interface Manager permits Systemd, Launchd, WindowsTask {
     /** Removes the entry if there is one. */
     void unregister(int port) throws IOException;
 
+    /** Whether it can be asked to start and stop the daemon now. If not, its entry waits for the next login. */
+    default boolean isReachable() {
+        return true;
+    }
+
     void start(int port);
 
     /** Keeps the manager from starting it again; the daemon itself may still be running. */
     void stop(int port);
 
-    /** Empty if there is none, or it serves another home than ours: a scratch home never reaches the real one. */
+    /** Empty if there is none. One that serves another home is never given orders, so a scratch home is harmless. */
     static Optional<Manager> find(Home home, Programs programs) {
         Os os = Os.current();
         if (os == Os.LINUX) {

@@ -55,6 +55,18 @@ public final class Service {
         return autostart;
     }
 
+    /** The variables that the config names and this shell has, but that were not saved for the background daemon. */
+    public List<String> unsavedVariables() {
+        if (!Files.exists(ServiceRecord.fileOf(home))) {
+            return List.of();
+        }
+        Map<String, String> saved = autostart.saved().environment();
+        return ServiceRecord.namedInConfig(home).stream()
+                .filter(name -> environment.containsKey(name) && !saved.containsKey(name))
+                .sorted()
+                .toList();
+    }
+
     /** Whether {@link #stop} was called and {@link #start} was not since. */
     public boolean isHeld() {
         return Files.exists(script.hold());
@@ -87,15 +99,30 @@ public final class Service {
         });
     }
 
+    /** Whether a daemon runs that {@code serve} started, rather than the service script. */
+    public boolean isInForeground() {
+        return Os.current() != Os.WINDOWS
+                && Instance.holder(home)
+                        .filter(holder -> !Long.toString(holder.pid()).equals(read(script.pid())))
+                        .isPresent();
+    }
+
     /** Stops the daemon and keeps autostart and shims from starting it. False if it was not running. */
     public boolean stop() {
-        return inTurn(() -> {
-            boolean running = holderOfPort().isPresent() || answersAsOurs();
-            PrivateFiles.write(script.hold(), new byte[0]);
-            autostart.registered().ifPresent(manager -> manager.stop(instance.port()));
-            Instance.holder(home).ifPresent(holder -> end(holder.pid()));
-            return running;
-        });
+        return inTurn(() -> halt(holderOfPort().isPresent() || isUp()));
+    }
+
+    /** Like {@link #stop}, but does not mind if someone else has the port. */
+    public boolean retire() {
+        return inTurn(() ->
+                halt(holderOfPort().isPresent() || (answers() && holderOfPort().isPresent())));
+    }
+
+    private boolean halt(boolean running) throws IOException {
+        PrivateFiles.write(script.hold(), new byte[0]);
+        autostart.registered().ifPresent(manager -> manager.stop(instance.port()));
+        Instance.holder(home).ifPresent(holder -> end(holder.pid()));
+        return running;
     }
 
     /**
@@ -167,6 +194,12 @@ public final class Service {
     private void saveVariables() throws IOException {
         ServiceRecord saved = autostart.saved().capturing(home, environment);
         (saved.autostart() ? saved : saved.at(instance.port(), false)).write(home);
+        // The next login runs the script as it is.
+        writeScript();
+    }
+
+    private void writeScript() throws IOException {
+        script.write(new Installation(home).launcherOrOwn(), autostart.saved().environment());
     }
 
     private void launch() throws IOException {
@@ -175,9 +208,7 @@ public final class Service {
         if (answers()) {
             return;
         }
-        Installation installation = new Installation(home);
-        Path launcher = installation.version().isPresent() ? installation.launcher() : Installation.ownLauncher();
-        script.write(launcher, autostart.saved().environment());
+        writeScript();
         Files.deleteIfExists(script.pid());
         Files.deleteIfExists(script.output());
         Optional<Manager> manager = autostart.registered();

@@ -63,10 +63,7 @@ record ServiceRecord(int port, boolean autostart, Map<String, String> environmen
 
     /** Takes the user's variables. One that this shell lacks keeps its value, so a call from cron loses nothing. */
     ServiceRecord capturing(Home home, Map<String, String> current) {
-        Set<String> named = NAMED.matcher(configText(home))
-                .results()
-                .map(match -> match.group(1))
-                .collect(Collectors.toSet());
+        Set<String> named = namedInConfig(home);
         Map<String, String> merged = new TreeMap<>(environment);
         merged.putAll(current);
         merged.keySet()
@@ -74,6 +71,13 @@ record ServiceRecord(int port, boolean autostart, Map<String, String> environmen
                         name -> !named.contains(name) && !CARRIED.matcher(name).matches());
         merged.put("PATH", mergedPath(current.getOrDefault("PATH", ""), environment.getOrDefault("PATH", "")));
         return new ServiceRecord(port, autostart, merged);
+    }
+
+    static Set<String> namedInConfig(Home home) {
+        return NAMED.matcher(configText(home))
+                .results()
+                .map(match -> match.group(1))
+                .collect(Collectors.toSet());
     }
 
     private static String mergedPath(String current, String saved) {

@@ -57,7 +57,7 @@ record ServiceScript(Home home, Os os) {
     private List<String> shell(String serve, Map<String, String> variables) {
         List<String> lines = new ArrayList<>();
         lines.add("# Written by mcpkeep at each start; edits are lost.");
-        lines.add("echo $$ >" + os.quote(pid()));
+        lines.add("(umask 077 && echo $$ >" + os.quote(pid()) + " && : >>" + os.quote(output()) + ")");
         lines.add("[ ! -e " + os.quote(hold()) + " ] || exit " + HELD);
         variables.forEach((name, value) -> lines.add("export " + name + "=" + os.quote(value)));
         lines.add("export MCPKEEP_HOME=" + os.quote(home.folder()) + " MCPKEEP_SAVED_" + MARK + "=");

@@ -9,19 +9,23 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** A systemd user unit. */
-record Systemd(Path units, Programs programs) implements Manager {
+/** A systemd user unit. With no manager to ask, as under {@code su}, it is enabled by the link that systemctl would make. */
+record Systemd(Path units, Programs programs, boolean isReachable) implements Manager {
+    private static final String UNITS = "systemd/user";
+    private static final String WANTED = "default.target.wants";
+
     static Optional<Manager> find(Home home, Programs programs) {
-        if (programs.environment().getOrDefault("XDG_RUNTIME_DIR", "").isEmpty()) {
-            return Optional.empty();
+        Path usual = home.user().resolve(".config");
+        if (!programs.environment().getOrDefault("XDG_RUNTIME_DIR", "").isEmpty()) {
+            // The manager looks for units by its own variables, which need not be this shell's.
+            Programs.Result shown = programs.run("systemctl", "--user", "show-environment");
+            if (shown.ok()
+                    && variable(shown, "HOME").filter(home.user()::equals).isPresent()) {
+                Path configs = variable(shown, "XDG_CONFIG_HOME").orElse(usual);
+                return Optional.of(new Systemd(configs.resolve(UNITS), programs, true));
+            }
         }
-        // The manager looks for units by its own variables, which need not be this shell's.
-        Programs.Result shown = programs.run("systemctl", "--user", "show-environment");
-        boolean ours = variable(shown, "HOME").filter(home.user()::equals).isPresent();
-        Path configs = variable(shown, "XDG_CONFIG_HOME").orElse(home.user().resolve(".config"));
-        return shown.ok() && ours
-                ? Optional.of(new Systemd(configs.resolve("systemd/user"), programs))
-                : Optional.empty();
+        return programs.find("systemctl").map(_ -> new Systemd(usual.resolve(UNITS), programs, false));
     }
 
     private static Optional<Path> variable(Programs.Result shown, String name) {
@@ -48,6 +52,7 @@ record Systemd(Path units, Programs programs) implements Manager {
                 [Unit]
                 Description=mcpkeep, the keeper of MCP servers, on port %1$d
                 StartLimitIntervalSec=0
+                ConditionPathExists=%4$s
 
                 [Service]
                 ExecStart=/bin/sh %2$s --port %1$d
@@ -64,17 +69,31 @@ record Systemd(Path units, Programs programs) implements Manager {
 
                 [Install]
                 WantedBy=default.target
-                """.formatted(port, quote(script.file()), ServiceScript.HELD);
+                """.formatted(
+                        port,
+                        quote(script.file()),
+                        ServiceScript.HELD,
+                        script.file().toString().replace("%", "%%").replace("\n", " "));
         PrivateFiles.write(units.resolve(name(port)), unit.getBytes(UTF_8));
-        programs.require("systemctl", "--user", "daemon-reload");
-        programs.require("systemctl", "--user", "enable", name(port));
+        if (isReachable) {
+            programs.require("systemctl", "--user", "daemon-reload");
+            programs.require("systemctl", "--user", "enable", name(port));
+        } else if (!Files.isSymbolicLink(link(port))) {
+            Files.createDirectories(units.resolve(WANTED));
+            Files.createSymbolicLink(link(port), units.resolve(name(port)));
+        }
     }
 
     @Override
     public void unregister(int port) throws IOException {
-        programs.run("systemctl", "--user", "disable", name(port));
+        if (isReachable) {
+            programs.run("systemctl", "--user", "disable", name(port));
+        }
+        Files.deleteIfExists(link(port));
         Files.deleteIfExists(units.resolve(name(port)));
-        programs.run("systemctl", "--user", "daemon-reload");
+        if (isReachable) {
+            programs.run("systemctl", "--user", "daemon-reload");
+        }
     }
 
     @Override
@@ -85,6 +104,10 @@ record Systemd(Path units, Programs programs) implements Manager {
     @Override
     public void stop(int port) {
         programs.run("systemctl", "--user", "stop", name(port));
+    }
+
+    private Path link(int port) {
+        return units.resolve(WANTED).resolve(name(port));
     }
 
     private static String name(int port) {

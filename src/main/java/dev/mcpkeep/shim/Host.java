@@ -15,11 +15,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 /** The editor's end of the pipes. Safe on any thread. */
 final class Host {
     private static final int MAX_LINE_BYTES = 128 << 20;
+    private static final byte[] BYTE_ORDER_MARK = {(byte) 0xEF, (byte) 0xBB, (byte) 0xBF};
 
     private final OutputStream out = new BufferedOutputStream(new FileOutputStream(FileDescriptor.out));
     private final Runnable whenGone;
@@ -35,7 +37,10 @@ final class Host {
 
             @Override
             public void line(byte[] line) {
-                lines.accept(line);
+                // PowerShell puts one before what it pipes.
+                int mark = BYTE_ORDER_MARK.length;
+                boolean marked = line.length >= mark && Arrays.equals(line, 0, mark, BYTE_ORDER_MARK, 0, mark);
+                lines.accept(marked ? Arrays.copyOfRange(line, mark, line.length) : line);
             }
 
             @Override

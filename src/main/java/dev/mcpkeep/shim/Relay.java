@@ -184,6 +184,10 @@ final class Relay {
                 session.renew(sent.session(), line);
                 return false;
             }
+            if (response.status() == 400 && sent.session() == null && !call.isModern() && !call.is("initialize")) {
+                answerBeforeHandshake(call);
+                return true;
+            }
             if (response.status() != 200) {
                 return refused(call, response, mayRepeat);
             }
@@ -207,6 +211,14 @@ final class Relay {
         } catch (MalformedMessage e) {
             call.fail(Codes.INTERNAL, "mcpkeep sent a broken message: " + e.reason());
         }
+    }
+
+    /** The daemon would ask for a header, which means nothing on stdio. There a ping may precede the handshake. */
+    private void answerBeforeHandshake(Call call) {
+        if (call.is("ping")) {
+            deliver(call, Rpc.result(call.first.id(), Json.object()).bytes());
+        }
+        call.fail(Codes.INVALID_REQUEST, "There is no session. Send initialize first, or again if it failed.");
     }
 
     private boolean refused(Call call, Response response, boolean mayRepeat) throws IOException {

@@ -8,6 +8,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.mcpkeep.hosts.Request.Option;
 import dev.mcpkeep.wire.Json;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -85,6 +86,51 @@ class PlanTest {
         assertThat(desk.entries("codex").at("/git/args")).isEqualTo(json("['connect', 'git', '--port', '18791']"));
         assertThat(desk.entries("claude").at("/mcpkeep/args"))
                 .isEqualTo(json("['connect', '--servers', 'time', '--port', '18791']"));
+    }
+
+    @Test
+    void anEditorWithNoProjectsKeepsItsOwnServerThatOthersRunPerProject() throws IOException {
+        desk.give("claude", "{'db': {'command': 'uvx', 'args': ['db', '--file', 'notes.db']}}");
+        desk.init();
+        assertThat(desk.entries("claude").at("/db/args"))
+                .isEqualTo(json("['connect', 'db', '--port', '18791', '--project', '" + desk.home.user() + "']"));
+        assertThat(desk.wiring().plan(desk.initRequest()).changesNothing()).isTrue();
+    }
+
+    @Test
+    void aFileIsKnownForTheSameThroughLinks() throws IOException {
+        for (String host : List.of("claude", "windsurf", "codex")) {
+            desk.give(host, "{'a': {'command': 'a'}}");
+        }
+        String shared = Files.readString(desk.file("claude"));
+        link(desk.file("cursor"), desk.file("claude"));
+        link(desk.home.user().resolve(".config/devin/mcp_config.json"), desk.file("windsurf"));
+        link(desk.machine.workingFolder().resolve(".codex"), desk.home.user().resolve(".codex"));
+
+        assertThat(desk.init())
+                .contains("it is Cursor's file too", "it is Claude Desktop's file too")
+                .doesNotContain("BAD");
+        assertThat(desk.file("claude")).hasContent(shared);
+        assertThat(desk.wiring().wired()).map(WiredHost::id).containsExactly("codex", "windsurf");
+        assertThat(desk.url("codex", "a")).startsWith("/a/mcp");
+    }
+
+    private static void link(Path link, Path target) throws IOException {
+        Files.createDirectories(link.getParent());
+        Files.createSymbolicLink(link, target);
+    }
+
+    @Test
+    void aTakeoverNamesTheEditorsThatItLeavesBehind() throws IOException {
+        desk.write(desk.home.user().resolve(".mcp-pacemaker/servers.json"), "{\"m\": {\"command\": \"m\"}}");
+        for (String host : List.of("cursor", "gemini")) {
+            desk.give(host, "{'m': {'url': 'http://127.0.0.1:8791/m/mcp'}}");
+        }
+        Plan plan = desk.wiring()
+                .plan(desk.initRequest().wiring(List.of(host("cursor"))).with(Option.TAKE_OVER_PACEMAKER));
+        assertThat(Desk.text(plan.remarks()))
+                .contains("mcpkeep init --client gemini")
+                .doesNotContain("Cursor");
     }
 
     @Test

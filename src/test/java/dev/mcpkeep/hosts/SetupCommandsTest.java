@@ -158,6 +158,9 @@ class SetupCommandsTest {
             Command refused = box.run("init", "--yes", "--port", box.port());
             assertThat(refused.exitCode()).isEqualTo(3);
             assertThat(refused.err()).contains("another program");
+            assertThat(box.run("stop", "--port", box.port(), "--config", box.path("other.json"))
+                            .exitCode())
+                    .isEqualTo(3);
         } finally {
             stranger.stop(0);
         }

@@ -63,6 +63,8 @@ class TranslationTest {
             opencode    | {'type':'remote','url':'https://a.example','oauth':false} | {'type':'http','url':'https://a.example'}
             vscode      | {'command':'x','args':[8080],'env':{'A':null,'N':1,'PATH':'/b'}} | {'command':'x','args':['8080'],'env':{'A':null,'N':'1','PATH':'${PATH}:/b'}}
             vscode      | {'command':'x','cwd':'./api','sandboxEnabled':false} | {'command':'x','cwd':'${workspaceFolder}/api'}
+            cursor      | {'command':'npx -y a --in=\\"b c\\"','args':['d e']} | {'command':'npx','args':['-y','a','--in=b c','d e']}
+            cursor      | {'command':'/My Tools/x'}                         | {'command':'/My Tools/x'}
             claude-code | {'command':'x','cwd':'/ignored','args':[],'env':{}} | {'command':'x'}
             claude-code | {'command':'x','args':['${A}'],'env':{'A':'own'}} | {'command':'x','args':['$${A}'],'env':{'A':'own'}}
             """)
@@ -107,6 +109,7 @@ class TranslationTest {
             sh -c $${workspaceFolder}                                | isolated:
             node build/index.js                                      | isolated, per project:
             bin/server                                               | isolated, per project:
+            uv run /srv/server.py                                    | isolated:
             npm run mcp                                              | isolated, per project:
             """)
     void policiesFollowWhatIsKnown(String commandLine, String policy) {

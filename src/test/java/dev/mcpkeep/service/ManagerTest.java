@@ -57,15 +57,26 @@ class ManagerTest {
     }
 
     @Test
-    void aManagerOfAnotherHomeIsLeftAlone() {
-        standIn("systemctl", "echo HOME=/home/somebody");
+    void aManagerOfAnotherHomeIsLeftAloneAndTheUnitWaitsForALogin() throws IOException {
         assertThat(Systemd.find(home, programs)).isEmpty();
+        standIn("systemctl", "echo HOME=/home/somebody");
+        Manager manager = Systemd.find(home, programs).orElseThrow();
+        assertThat(manager.isReachable()).isFalse();
+
+        Path link = user.resolve(".config/systemd/user/default.target.wants/mcpkeep-9000.service");
+        for (int run = 0; run < 2; run++) {
+            manager.register(new ServiceScript(home, Os.LINUX), 9000);
+            assertThat(link).isSymbolicLink().content().contains("--port 9000");
+        }
+        manager.unregister(9000);
+        assertThat(link.getParent()).isEmptyDirectory();
+        assertThat(calls()).containsExactly("--user show-environment");
     }
 
     @Test
     void aRefusalNamesTheCommandAndItsWords() {
         standIn("systemctl", "echo Unit is masked. >&2; exit 1");
-        assertThatThrownBy(() -> new Systemd(user, programs).start(9000))
+        assertThatThrownBy(() -> new Systemd(user, programs, true).start(9000))
                 .hasMessageContainingAll("systemctl --user start", "Unit is masked.");
     }
 

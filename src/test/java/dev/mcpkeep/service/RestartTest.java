@@ -26,7 +26,6 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -43,9 +42,10 @@ class RestartTest {
 
     @Test
     void twentyRestartsUnderLoadLoseNothingAndRepeatNothing() throws IOException {
+        // The other tests run the successor's check, which ends before the handover begins.
+        installAs("1.999.0", "[ $1 != self-check ] || exit 0\n", Sandbox.LAUNCHER);
         Path ran = box.path("ran");
         AtomicBoolean going = new AtomicBoolean(true);
-        AtomicBoolean checking = new AtomicBoolean();
         List<String> answered = Collections.synchronizedList(new ArrayList<>());
         List<CompletableFuture<Void>> loads = Stream.of(Transport.STREAMABLE, Transport.STREAMABLE, Transport.MODERN)
                 .map(transport -> daemon.connect("m", transport))
@@ -56,9 +56,6 @@ class RestartTest {
                                 assertThat(client.text("append", "file", ran, "text", mark))
                                         .isEqualTo(mark);
                                 answered.add(mark);
-                                // Full speed matters during the handover. Before it, it would only starve the
-                                // successor's check.
-                                LockSupport.parkNanos(checking.get() ? 30_000_000 : 0);
                             }
                         },
                         Thread.ofPlatform().daemon()::start))
@@ -70,9 +67,7 @@ class RestartTest {
                     "calls",
                     () -> answered.size() > before + 10 || loads.stream().anyMatch(CompletableFuture::isDone));
             String nonce = daemon.nonce();
-            checking.set(true);
             assertThat(daemon.admin("/admin/restart", "").body()).contains("\"ok\":true");
-            checking.set(false);
             Wait.until("the successor", () -> !daemon.nonce().equals(nonce));
             assertThat(daemon.get("/status").statusCode()).isEqualTo(200);
         }
@@ -132,10 +127,8 @@ class RestartTest {
 
     @Test
     void aStopBetweenTheDaemonAndItsSuccessorStopsTheSuccessor() throws IOException {
-        install("1.999.0");
-        Path launcher = box.stateDir().resolve("bin/mcpkeep");
-        String pause = "[ $1 != serve ] || { : >between; until [ -e go ]; do sleep 0.05; done; }\n";
-        box.write(launcher, pause + Files.readString(launcher));
+        String pause = "[ $1 = serve ] || exit 0\n: >between; until [ -e go ]; do sleep 0.05; done\n";
+        installAs("1.999.0", pause, Sandbox.LAUNCHER);
         daemon.admin("/admin/restart", "");
         Wait.until("the handover", () -> Files.exists(box.home().resolve("between")));
         assertThat(Instance.of(Home.of(null, Map.of("HOME", box.home().toString())), null)
@@ -160,12 +153,16 @@ class RestartTest {
         try (FileSystem contents = FileSystems.newFileSystem(jar)) {
             Files.writeString(contents.getPath("dev/mcpkeep/wire/version.txt"), version);
         }
+        installAs(version, "", folder.resolve("mcpkeep"));
+        return jar;
+    }
+
+    /** Records a version as installed, with a command that runs these lines and then that launcher. */
+    private void installAs(String version, String lines, Path launcher) {
         box.write(
                 box.stateDir().resolve("app/installed.json"),
                 Jsons.object("version", 1, "release", version, "folder", "next").toString());
         box.write(
-                box.stateDir().resolve("bin/mcpkeep"),
-                "exec /bin/sh " + Os.LINUX.quote(folder.resolve("mcpkeep")) + " \"$@\"");
-        return jar;
+                box.stateDir().resolve("bin/mcpkeep"), lines + "exec /bin/sh " + Os.LINUX.quote(launcher) + " \"$@\"");
     }
 }

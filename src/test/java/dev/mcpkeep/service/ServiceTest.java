@@ -35,11 +35,21 @@ class ServiceTest {
     }
 
     @Test
-    void startsOnceAndStaysStoppedUntilStarted() {
+    void startsOnceAndStaysStoppedUntilStarted() throws IOException {
         box.config(Map.of("m", Servers.mock()));
         assertThat(box.run("start", "--port", box.port()).succeeds().out()).contains("started");
         long pid = daemonPid();
         assertThat(box.run("start").succeeds().out()).contains("already running at " + instance.url());
+
+        for (String file : List.of("service.pid", "service.out")) {
+            assertThat(Files.getPosixFilePermissions(box.stateDir().resolve(file)))
+                    .isEqualTo(PosixFilePermissions.fromString("rw-------"));
+        }
+        assertThat(box.env("LATER", "x")
+                        .run("add", "n", "-e", "A=${LATER}", "--", "node")
+                        .succeeds()
+                        .out())
+                .contains("does not have LATER yet");
 
         box.run("stop").succeeds();
         assertThat(Processes.isAlive(pid)).isFalse();

@@ -53,7 +53,14 @@ class ShimTest {
 
     @Test
     void carriesQuestionsAndSurvivesBadLinesAndEndsItsSession() {
-        Editor editor = new Editor(daemon.sandbox().start("connect", "my server"), false).open();
+        Editor editor = new Editor(daemon.sandbox().start("connect", "my server"), false);
+        editor.shim.type("\ufeff");
+        assertThat(editor.result(editor.request("ping"))).isEmpty();
+        assertThat(editor.reply(editor.request("tools/list"))
+                        .at("/error/message")
+                        .asText())
+                .contains("Send initialize first");
+        editor.open();
         editor.shim.type("\r\nnot json\n");
         assertThat(editor.first(message -> message.path("id").isNull())
                         .at("/error/code")
