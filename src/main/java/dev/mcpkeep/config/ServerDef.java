@@ -34,7 +34,7 @@ public record ServerDef(
                 name, source, disabled, installed, newVersion, protocol, sharing, limits, replacement, tools, update);
     }
 
-    /** What {@code other} runs, under this entry's policy, limits and restrictions. */
+    /** What {@code other} runs, under this entry's policy, limits and restrictions. The scope is part of what runs. */
     public ServerDef running(ServerDef other) {
         return new ServerDef(
                 name,
@@ -43,7 +43,7 @@ public record ServerDef(
                 other.target.under(target),
                 other.version,
                 other.protocol,
-                sharing,
+                sharing.inScopeOf(other.sharing),
                 limits,
                 replacement,
                 tools,

@@ -21,4 +21,10 @@ public record Sharing(
         POOL,
         SHARED
     }
+
+    Sharing inScopeOf(Sharing other) {
+        return perProject == other.perProject
+                ? this
+                : new Sharing(mode, other.perProject, lazy, minWarm, callbacks, lingerMs);
+    }
 }

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class RolloutTest {
@@ -115,6 +116,18 @@ class RolloutTest {
         world.with("TRAIT", "broken").define("s", "v2 ${TRAIT:-fine}", "").start();
 
         assertThat(editor.call("write").error()).contains("could not start");
+    }
+
+    @ParameterizedTest
+    @CsvSource({"user,project,", "project,user,/a"})
+    void aFallbackKeepsItsScope(String scope, String failedScope, String project) {
+        SessionEditor editor =
+                world.define("s", "v1", "'scope':'" + scope + "'").connect("s", "/a");
+        editor.call("write").result();
+        world.define("s", "v2 broken", "'scope':'" + failedScope + "'");
+
+        assertThat(version(editor)).isEqualTo("v1");
+        assertThat(editor.call("write").result().path("project").textValue()).isEqualTo(project);
     }
 
     @Test
