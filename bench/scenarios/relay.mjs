@@ -6,13 +6,19 @@ import { count, megabytes, millis, ratio, table } from '../lib/report.mjs';
 
 const HEADS = ['', 'Calls/s, 32 connections', 'p99, 32', 'Median, 1 connection', 'p99, 1', 'Resident after load'];
 
+/** The middle one of three, so that one busy moment of the machine does not decide. */
+async function middleRun(client, options) {
+  const runs = [await load(client, options), await load(client, options), await load(client, options)];
+  return runs.sort((a, b) => a.rate - b.rate)[1];
+}
+
 async function throughGateway(gateway, seconds, options) {
   await gateway.start();
   const client = await gateway.client('echo', options).open();
   await client.tools();
   await load(client, { connections: 32, seconds });
-  const busy = await load(client, { connections: 32, seconds });
-  const single = await load(client, { connections: 1, seconds: part(seconds, 0.5) });
+  const busy = await middleRun(client, { connections: 32, seconds: part(seconds, 0.5) });
+  const single = await middleRun(client, { connections: 1, seconds: part(seconds, 0.25) });
   const memory = resident(gateway.pid);
   gateway.sandbox.close();
   return { busy, single, memory };

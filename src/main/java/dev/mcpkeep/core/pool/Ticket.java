@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One call, from its arrival to its end, wherever it waits or runs. It decides what is sent again. */
 public final class Ticket implements Call {
-    /** A call that has not run is tried on this many more upstreams. */
+    /** A call that has not run is tried on this many more upstreams of one generation. */
     static final int MAX_BOUNCES = 3;
 
     final Lease lease;
@@ -38,6 +38,7 @@ public final class Ticket implements Call {
     private final Purpose purpose;
     private final Recipient recipient;
     private Consumer<@Nullable String> withdraw = _ -> {};
+    private @Nullable Generation bouncedBy;
     private int bounces;
     private boolean repeated;
     private boolean over;
@@ -99,7 +100,7 @@ public final class Ticket implements Call {
     public void lose(Failure failure, boolean repeatable) {
         switch (failure) {
             case Failure.Bounced _, Failure.WrongEra _ -> {
-                if (++bounces <= MAX_BOUNCES) {
+                if (countBounce() <= MAX_BOUNCES) {
                     move();
                 } else {
                     failFor(failure, "The call did not run.");
@@ -117,6 +118,14 @@ public final class Ticket implements Call {
             }
             case Failure.Refused _, Failure.Challenged _, Failure.Unreadable _ -> failFor(failure, "");
         }
+    }
+
+    /** Bad versions in a row must not use up the tries that the last good one is due. */
+    private int countBounce() {
+        Generation generation = instance == null ? bouncedBy : instance.generation;
+        bounces = generation == bouncedBy ? bounces + 1 : 1;
+        bouncedBy = generation;
+        return bounces;
     }
 
     private void failFor(Failure failure, String consequence) {

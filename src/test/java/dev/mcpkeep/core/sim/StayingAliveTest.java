@@ -41,6 +41,20 @@ class StayingAliveTest {
     }
 
     @Test
+    void aWaitingCallOutlastsAnyNumberOfBadVersions() {
+        String keys = "'sharing':'shared','replace':'stop-first'";
+        SessionEditor editor = world.define("s", "v1 slow", keys).connect("s");
+        editor.call("write").result();
+        world.define("s", "v2 broken", keys);
+        Request waiting = editor.call("write");
+        for (int version = 3; version < 9; version++) {
+            world.clock.advance(1000);
+            world.define("s", "v" + version + " broken", keys);
+        }
+        assertThat(world.process(waiting.result()).toString()).contains("v1");
+    }
+
+    @Test
     void aFrozenProcessIsReplacedWithTheSessionsState() {
         SessionEditor editor = world.define("s", "v1", "'timeoutMs':2000").connect("s");
         editor.subscribe("test://a").result();
