@@ -11,6 +11,9 @@ const [, amount, unit] = /^(\d+)([sm]?)$/.exec(process.argv[2] ?? '5m') ?? [];
 const seconds = amount * (unit === 'm' ? 60 : 1);
 if (!(seconds >= 10 && seconds <= 1200) || process.argv.length > 3) usage('bench/soak [duration from 10s to 20m]');
 
+// The rest is for starting, measuring and the last fault of each phase.
+const PLANNED = 0.93;
+
 const rig = await new Rig().start();
 const ledger = new Ledger();
 const editors = await Promise.all(
@@ -21,7 +24,7 @@ const footprint = new Footprint(rig.daemon);
 /** Applies the faults in turn, with a pause after each, for a share of the run. Then every client must be served again. */
 async function phase(name, share, pauseMs, faults) {
   const tally = ledger.begin(name);
-  const end = Date.now() + seconds * share * 1000;
+  const end = Date.now() + seconds * share * PLANNED * 1000;
   while (Date.now() < end || tally.faults < faults.length) {
     if (faults.length > 0) await faults[tally.faults++ % faults.length]();
     await sleep(pauseMs);

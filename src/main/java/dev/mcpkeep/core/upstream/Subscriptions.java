@@ -1,4 +1,5 @@
 package dev.mcpkeep.core.upstream;
+import dev.mcpkeep.core.port.Alarm;
 
 import static java.util.Objects.requireNonNull;
 
@@ -22,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts who wants news of which resource, so that the server sees only the first subscribe and the last unsubscribe. */
 final class Subscriptions {
+    private static final long FIRST_PAUSE_MS = 1000;
+    private static final long LONGEST_PAUSE_MS = 300_000;
+
     private final Conversation conversation;
     private final Map<String, Topic> topics = new HashMap<>();
     private final Set<Listen> listens = new LinkedHashSet<>();
@@ -64,7 +68,7 @@ final class Subscriptions {
         for (String uri : tenant.subscriptions()) {
             Topic topic = topics.computeIfAbsent(uri, Topic::new);
             topic.holders.add(tenant);
-            topic.open(Json.object().put("uri", uri));
+            topic.restore();
         }
     }
 
@@ -124,6 +128,7 @@ final class Subscriptions {
 
     void end() {
         listens.forEach(Listen::stopReopening);
+        topics.values().forEach(topic -> topic.retry.cancel());
     }
 
     private final class Topic {
@@ -137,14 +142,24 @@ final class Subscriptions {
         @Nullable
         Message granted;
 
+        /** Its holders were told that they are subscribed, so a refusal after a restart is not the last word. */
+        final Alarm retry = new Alarm(conversation.ports.clock(), this::restore);
+
+        long pauseMs;
+
         Topic(String uri) {
             this.uri = uri;
+        }
+
+        void restore() {
+            open(Json.object().put("uri", uri));
         }
 
         void open(ObjectNode params) {
             if (undo != null) {
                 return;
             }
+            retry.cancel();
             if (conversation.profile.era() == Era.MODERN) {
                 ObjectNode filter = Json.object();
                 filter.putArray("resourceSubscriptions").add(uri);
@@ -173,19 +188,29 @@ final class Subscriptions {
                 served.forEach(call -> grant(call, reply));
                 closeIfUnwanted();
             } else {
-                topics.remove(uri, this);
                 if (undo != null && conversation.profile.era() == Era.MODERN) {
                     undo.run();
                 }
+                undo = null;
+                retryOrForget();
                 refuse(served, outcome);
             }
             conversation.host.onEased();
         }
 
-        private void refuse(List<Call> calls, Listen.Outcome outcome) {
-            if (!holders.isEmpty() && !conversation.hasEnded()) {
-                conversation.log("a subscription could not be restored: " + uri);
+        private void retryOrForget() {
+            if (holders.isEmpty() || conversation.hasEnded()) {
+                topics.remove(uri, this);
+                return;
             }
+            if (pauseMs == 0) {
+                conversation.log("a subscription could not be restored, and will be tried again: " + uri);
+            }
+            pauseMs = Math.clamp(2 * pauseMs, FIRST_PAUSE_MS, LONGEST_PAUSE_MS);
+            retry.in(pauseMs);
+        }
+
+        private void refuse(List<Call> calls, Listen.Outcome outcome) {
             switch (outcome) {
                 case Listen.Outcome.Replied(Message error) ->
                     calls.forEach(call -> call.reply(error, conversation.profile));
@@ -209,8 +234,11 @@ final class Subscriptions {
         }
 
         void closeIfUnwanted() {
-            if (holders.isEmpty() && granted != null && topics.remove(uri, this) && undo != null) {
-                undo.run();
+            if (holders.isEmpty() && (granted != null || retry.isSet()) && topics.remove(uri, this)) {
+                retry.cancel();
+                if (undo != null) {
+                    undo.run();
+                }
             }
         }
     }

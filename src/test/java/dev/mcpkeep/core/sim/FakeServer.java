@@ -1,4 +1,5 @@
 package dev.mcpkeep.core.sim;
+import java.util.Collections;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -102,8 +103,13 @@ final class FakeServer {
             case Methods.CALL_TOOL -> call(id, params);
             case Methods.LISTEN -> listen(id, params.path("notifications"));
             case "tasks/get" -> getTask(id, params.path("taskId").asText());
-            case Methods.SUBSCRIBE ->
-                done(id, () -> subscriptions.add(params.path("uri").asText()));
+            case Methods.SUBSCRIBE -> {
+                if (is("fussy") && Collections.frequency(methods, Methods.SUBSCRIBE) <= 2) {
+                    process.print(error(id, Codes.INTERNAL, "not yet"));
+                } else {
+                    done(id, () -> subscriptions.add(params.path("uri").asText()));
+                }
+            }
             case Methods.UNSUBSCRIBE ->
                 done(id, () -> subscriptions.remove(params.path("uri").asText()));
             case Methods.SET_LEVEL ->

@@ -70,6 +70,19 @@ class StayingAliveTest {
     }
 
     @Test
+    void aSubscriptionThatTheNextProcessRefusesIsTriedAgain() {
+        SessionEditor editor = world.define("s", "v1", "").connect("s");
+        editor.subscribe("test://a").result();
+        world.define("s", "v2 fussy", "");
+        world.clock.advance(1500);
+        FakeServer next = world.process(editor.call("write").result()).program;
+        assertThat(next.subscriptions).isEmpty();
+
+        world.clock.advance(3000);
+        assertThat(next.subscriptions).containsExactly("test://a");
+    }
+
+    @Test
     void oneTimeoutCancelsThatCallAlone() {
         SessionEditor editor = world.define("s", "v1", "'timeoutMs':2000").connect("s");
         FakeProcess process = world.process(editor.call("write").result());
