@@ -3,6 +3,7 @@ package dev.mcpkeep.config;
 import static java.util.Objects.requireNonNullElse;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -53,7 +54,7 @@ final class AuthKeys {
             throws ConfigException {
         String command =
                 audienceCommand == null || auth.has("command") ? auth.requiredText("command") : audienceCommand;
-        expansion.secrets().mentions(command);
+        expansion.secrets().commandLine(command, List.of());
         long refreshMs = auth.time("refreshMinutes", Amounts.MINUTE_MS, 0);
         return new Auth.Command(command, refreshMs == 0 ? REFRESH_MS : refreshMs, placement(auth, expansion));
     }

@@ -176,6 +176,7 @@ class TokenTest {
             delimiter = '|',
             value = {
                 "true|printed an empty token",
+                "KEY=in-the-line-itself; echo $KEY is wrong >&2; false|*** is wrong",
                 "echo warning; echo abc|more than a token",
                 "echo half-a-token; echo half-a-token expired >&2; exit 3|exited code 3: *** expired"
             })
