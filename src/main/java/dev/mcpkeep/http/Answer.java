@@ -116,15 +116,19 @@ final class Answer implements Exchange {
             events.finish(error);
             return;
         }
+        relay(call, challenge, error);
+    }
+
+    static void relay(HttpCall call, Failure.Challenged challenge, byte[] error) {
         String header = challenge.challenge();
         if (header != null) {
-            call.withHeader("www-authenticate", pointedHere(header));
+            call.withHeader("www-authenticate", pointedHere(call, header));
         }
         call.json(challenge.status(), error);
     }
 
     /** The editor checks the metadata's {@code resource} against our URL, so it must read our copy. */
-    private String pointedHere(String challenge) {
+    private static String pointedHere(HttpCall call, String challenge) {
         String name = Address.encode(call.address().segments().getFirst());
         String ours = "resource_metadata=\"" + call.origin() + "/.well-known/oauth-protected-resource/" + name + "\"";
         return METADATA.matcher(challenge).replaceAll(Matcher.quoteReplacement(ours));

@@ -2,6 +2,7 @@ package dev.mcpkeep.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.mcpkeep.config.Target;
 import dev.mcpkeep.core.client.Caller;
 import dev.mcpkeep.core.client.Endpoint;
 import dev.mcpkeep.core.client.Exchange;
@@ -15,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * HTTP+SSE of revision 2024-11-05: one stream carries everything to the client, which posts its messages beside it. The
@@ -26,6 +28,8 @@ final class ClassicTransport {
     private static final long STREAM_GRACE_MS = 2000;
     private static final long POST_WAIT_MS = 5000;
     private static final long GREETING_WAIT_MS = 1000;
+    /** Some clients post nothing more until they have the 202. */
+    private static final long CHALLENGE_WAIT_MS = 2000;
 
     /** A POST that came before its client's stream was back. It has not run. */
     private record Early(HttpCall call, Session session, List<Message> messages) {}
@@ -34,6 +38,7 @@ final class ClassicTransport {
     private final StandingStreams streams;
     private final Timeouts<Early> early;
     private final Timeouts<Session> silent;
+    private final Timeouts<OnStream> unacknowledged;
     /** Sessions whose client has never posted. Nothing of them is worth keeping. */
     private final Set<Session> unused = new HashSet<>();
 
@@ -42,6 +47,7 @@ final class ClassicTransport {
         this.streams = new StandingStreams(clock, replay, EventId.Kind.CLASSIC, STREAM_GRACE_MS, this::abandoned);
         this.early = new Timeouts<>(clock, POST_WAIT_MS, post -> refuseAsEnded(post.call()));
         this.silent = new Timeouts<>(clock, GREETING_WAIT_MS, Session::inherit);
+        this.unacknowledged = new Timeouts<>(clock, CHALLENGE_WAIT_MS, OnStream::acknowledge);
     }
 
     void connect(HttpCall call, Endpoint endpoint) {
@@ -55,7 +61,7 @@ final class ClassicTransport {
         Resumable stream = streams.of(session);
         for (Early post : early.waiting()) {
             if (stream != null && post.session().id().equals(session.id()) && early.cancel(post)) {
-                deliver(post.call(), session, stream, post.messages());
+                deliver(post.call(), endpoint, session, stream, post.messages());
             }
         }
     }
@@ -96,7 +102,7 @@ final class ClassicTransport {
         }
         Resumable stream = streams.of(session);
         if (stream != null && stream.isConnected()) {
-            deliver(call, session, stream, messages);
+            deliver(call, endpoint, session, stream, messages);
         } else {
             Early post = new Early(call, session, messages);
             early.start(post);
@@ -108,7 +114,7 @@ final class ClassicTransport {
         call.refuse(404, Codes.INVALID_REQUEST, "The session is unknown, or its stream has closed. Open a new stream.");
     }
 
-    private void deliver(HttpCall call, Session session, Resumable stream, List<Message> messages) {
+    private void deliver(HttpCall call, Endpoint endpoint, Session session, Resumable stream, List<Message> messages) {
         if (unused.remove(session)) {
             silent.cancel(session);
             String first = messages.getFirst().method();
@@ -118,11 +124,17 @@ final class ClassicTransport {
         }
         Caller caller = McpHeaders.caller(call, guard, Map.of());
         Body body = call.takeBody();
+        if (messages.size() == 1 && mayBeChallenged(endpoint, caller, messages.getFirst())) {
+            OnStream exchange = new OnStream(stream, body, call);
+            unacknowledged.start(exchange);
+            session.request(caller, messages.getFirst(), exchange);
+            return;
+        }
         boolean hasRequest = false;
         for (Message message : messages) {
             if (message.kind() == Message.Kind.REQUEST) {
                 hasRequest = true;
-                session.request(caller, message, new OnStream(stream, body));
+                session.request(caller, message, new OnStream(stream, body, null));
             } else {
                 session.receive(message);
             }
@@ -135,13 +147,39 @@ final class ClassicTransport {
         call.empty(202);
     }
 
-    private static final class OnStream implements Exchange {
+    private static boolean mayBeChallenged(Endpoint endpoint, Caller caller, Message message) {
+        return endpoint.definition().target() instanceof Target.Remote remote
+                && remote.editorAuthenticates()
+                && message.kind() == Message.Kind.REQUEST
+                && (caller.credential() != null || message.method().equals(Methods.INITIALIZE));
+    }
+
+    private final class OnStream implements Exchange {
         private final Resumable stream;
         private final Body body;
+        /** The POST, while it is kept open because only its status can carry a challenge. */
+        private @Nullable HttpCall held;
 
-        OnStream(Resumable stream, Body body) {
+        OnStream(Resumable stream, Body body, @Nullable HttpCall held) {
             this.stream = stream;
             this.body = body;
+            this.held = held;
+        }
+
+        private @Nullable HttpCall takeHeld() {
+            HttpCall post = held;
+            held = null;
+            if (post != null) {
+                unacknowledged.cancel(this);
+            }
+            return post;
+        }
+
+        void acknowledge() {
+            HttpCall post = takeHeld();
+            if (post != null) {
+                post.empty(202);
+            }
         }
 
         @Override
@@ -151,6 +189,7 @@ final class ClassicTransport {
 
         @Override
         public void send(byte[] message) {
+            acknowledge();
             stream.send(message);
         }
 
@@ -162,11 +201,18 @@ final class ClassicTransport {
 
         @Override
         public void challenge(Failure.Challenged challenge, byte[] error) {
-            reply(error, Status.OK);
+            HttpCall post = takeHeld();
+            if (post == null) {
+                send(error);
+            } else {
+                Answer.relay(post, challenge, error);
+            }
+            end();
         }
 
         @Override
         public void end() {
+            acknowledge();
             body.release();
         }
     }

@@ -2,6 +2,7 @@ package dev.mcpkeep.remote;
 
 import static dev.mcpkeep.testing.Jsons.object;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -189,6 +190,26 @@ class EditorCredentialsTest {
         assertThat(Jsons.parse(document.body()))
                 .isEqualTo(object("resource", daemon.uri("/isolated").toString(), "scopes_supported", List.of("read")));
         assertThat(daemon.status("isolated").at("/health/state").asText()).isEqualTo("ok");
+    }
+
+    @Test
+    void anEditorOnTheOldTransportIsChallengedAndGoesOnInTheSameSession() {
+        REVOKED.add("lapsed");
+        try (McpClient editor = editor("isolated", Transport.SSE, "lapsed")) {
+            assertThatThrownBy(editor::open).hasStackTraceContaining("HTTP 401");
+            editor.header("Authorization", "Bearer renewed");
+            editor.request("initialize", "protocolVersion", "2024-11-05").result();
+            assertThat(editor.text("any")).isEqualTo("renewed");
+
+            REVOKED.add("renewed");
+            Response refused = editor.call("any").response();
+            assertThat(refused.status()).isEqualTo(401);
+            assertThat(refused.header("WWW-Authenticate").orElseThrow())
+                    .contains(daemon.uri("/.well-known/oauth-protected-resource/isolated")
+                            .toString());
+            assertThat(editor.header("Authorization", "Bearer third").text("any"))
+                    .isEqualTo("third");
+        }
     }
 
     @Test

@@ -120,7 +120,7 @@ final class LegacyCall extends ClientCall {
         }
         leave();
         answer(exchange, request.id(), fault, Exchange.Status.OK);
-        if (isHandshake()) {
+        if (isHandshake() && (fault.challenge() == null || !session.outlivesChallenge())) {
             session.onGreetingFailed();
         }
     }

@@ -156,6 +156,11 @@ final class LegacySession implements Session, Client {
         });
     }
 
+    /** An editor on HTTP+SSE signs in, then posts its handshake to the same session again. */
+    boolean outlivesChallenge() {
+        return lasting && holdsStream();
+    }
+
     void onGreetingFailed() {
         if (!greeted) {
             close(() -> {});
