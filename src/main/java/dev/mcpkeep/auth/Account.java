@@ -8,6 +8,7 @@ import dev.mcpkeep.config.ServerDef;
 import dev.mcpkeep.config.Target;
 import dev.mcpkeep.remote.CredentialFailure;
 import dev.mcpkeep.wire.Json;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -31,12 +32,23 @@ public final class Account implements TokenSource {
         this.server = server.name();
         this.target = (Target.Remote) server.target();
         this.auth = (Auth.OAuth) target.auth();
+        this.file = new GrantFile(surroundings, server.name(), audience(target, auth));
+    }
+
+    private static String audience(Target.Remote target, Auth.OAuth auth) {
         ArrayNode audience = Json.array()
                 .add(target.advert() == null ? target.url() : target.advert().file())
                 .add(auth.clientId())
                 .add(auth.issuer())
-                .add(needsBrowser() ? null : String.join(" ", auth.scopes()));
-        this.file = new GrantFile(surroundings, server.name(), Json.text(audience));
+                .add(needsBrowser(auth) ? null : String.join(" ", auth.scopes()));
+        return Json.text(audience);
+    }
+
+    /** Whether the server is of no use until somebody runs {@code login}. It changes nothing. */
+    public static boolean awaitsSignIn(Path state, String server, Target.Remote target) {
+        return target.auth() instanceof Auth.OAuth auth
+                && needsBrowser(auth)
+                && !isOfUse(tokensOf(GrantFile.peek(state, server, audience(target, auth))));
     }
 
     /** Why one cannot sign in to a server, or null. */
@@ -51,6 +63,10 @@ public final class Account implements TokenSource {
     }
 
     public boolean needsBrowser() {
+        return needsBrowser(auth);
+    }
+
+    private static boolean needsBrowser(Auth.OAuth auth) {
         return auth.grant() == Auth.OAuth.Grant.AUTHORIZATION_CODE;
     }
 
@@ -62,7 +78,7 @@ public final class Account implements TokenSource {
     /** What the file holds, expired or not. */
     Issued stored() throws CredentialFailure {
         Grant.Tokens tokens = tokensOf(file.look().grant());
-        if (tokens == null || (tokens.refresh() == null && !isLive(tokens))) {
+        if (tokens == null || !isOfUse(tokens)) {
             throw signedOut("not signed in");
         }
         return issued(tokens);
@@ -212,6 +228,10 @@ public final class Account implements TokenSource {
 
     private static Grant.@Nullable Tokens tokensOf(@Nullable Grant grant) {
         return grant == null ? null : grant.tokens();
+    }
+
+    private static boolean isOfUse(Grant.@Nullable Tokens tokens) {
+        return tokens != null && (tokens.refresh() != null || isLive(tokens));
     }
 
     private static boolean isLive(Grant.Tokens tokens) {

@@ -13,6 +13,7 @@ import dev.mcpkeep.store.PrivateFiles;
 import dev.mcpkeep.store.StateFile;
 import dev.mcpkeep.wire.Json;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -29,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Where one server's grant is kept. The daemon and {@code mcpkeep login} both change it, so they take turns. It blocks. */
 final class GrantFile {
+    private static final String FOLDER = "credentials";
     private static final Duration LOCK_WAIT = Duration.ofSeconds(150);
     /** A file lock keeps out other processes, not other threads. */
     private static final Map<Path, ReentrantLock> IN_PROCESS = new ConcurrentHashMap<>();
@@ -52,9 +54,23 @@ final class GrantFile {
     GrantFile(Surroundings surroundings, String server, String audience) {
         this.surroundings = surroundings;
         this.server = server;
-        this.folder = surroundings.state().resolve("credentials");
+        this.file = new StateFile(path(surroundings.state(), server, audience));
+        this.folder = surroundings.state().resolve(FOLDER);
         this.prefix = digest(server);
-        this.file = new StateFile(folder.resolve(prefix + "-" + digest(audience) + ".json"));
+    }
+
+    private static Path path(Path state, String server, String audience) {
+        return state.resolve(FOLDER, digest(server) + "-" + digest(audience) + ".json");
+    }
+
+    /** For an onlooker: it takes no lock, and sets no damaged file aside. */
+    static @Nullable Grant peek(Path state, String server, String audience) {
+        try {
+            return Grant.fromJson(Json.parse(Files.readAllBytes(path(state, server, audience)))
+                    .path("grant"));
+        } catch (IOException | UncheckedIOException absentOrDamaged) {
+            return null;
+        }
     }
 
     private static String digest(String text) {

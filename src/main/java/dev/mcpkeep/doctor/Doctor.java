@@ -137,8 +137,8 @@ public final class Doctor {
 
     /** A fault in a definition explains that server's failure, which is then not reported a second time. */
     private void checkServers(List<ServerDef> servers, JsonNode status, List<Finding> findings) {
-        ServerChecks checks =
-                new ServerChecks(environment, Service.savedPath(home).orElse(null));
+        ServerChecks checks = new ServerChecks(
+                home.state(), environment, Service.savedPath(home).orElse(null));
         Map<String, JsonNode> running = new LinkedHashMap<>();
         status.path("servers").forEach(server -> running.put(server.path("name").asText(), server));
         for (ServerDef server : servers) {

@@ -1,9 +1,11 @@
 package dev.mcpkeep.doctor;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.mcpkeep.auth.Account;
 import dev.mcpkeep.config.Auth;
 import dev.mcpkeep.config.ServerDef;
 import dev.mcpkeep.config.Target;
+import dev.mcpkeep.observe.Problem;
 import dev.mcpkeep.process.Processes;
 import dev.mcpkeep.wire.Json;
 import java.io.File;
@@ -16,6 +18,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,11 +29,19 @@ final class ServerChecks {
     private static final Pattern LOOKS_LIKE_A_PATH =
             Pattern.compile("(?!-|@|\\w+://)(\\.\\.?[/\\\\].*|\\S*\\.(js|mjs|cjs|ts|py|ps1|sh|rb|jar))");
 
+    /** A bare program at the start of a shell line. Lines that begin otherwise are not judged. */
+    private static final Pattern FIRST_PROGRAM = Pattern.compile("\\s*([A-Za-z][\\w.-]*)(?: [^|;&]*)?");
+
+    private static final Set<String> SHELL_WORDS =
+            Set.of("call", "cd", "command", "echo", "eval", "exec", "exit", "printf", "set", "time", "type");
+
+    private final Path state;
     private final Map<String, String> environment;
     private final @Nullable String servicePath;
 
     /** {@code servicePath} is the PATH that the daemon is started with, if one has been saved. */
-    ServerChecks(Map<String, String> environment, @Nullable String servicePath) {
+    ServerChecks(Path state, Map<String, String> environment, @Nullable String servicePath) {
+        this.state = state;
         this.environment = environment;
         this.servicePath = servicePath;
     }
@@ -59,12 +71,7 @@ final class ServerChecks {
                     Finding.bad(name, missing, "Install the program, or mend `command` and `cwd` in servers.json."));
         }
         List<Finding> faults = new ArrayList<>();
-        if (servicePath != null && whyNotFound(command, cwd, servicePath) != null) {
-            faults.add(Finding.bad(
-                    name,
-                    command.program() + " is on this PATH, but not on the one that the service starts with",
-                    "Run `mcpkeep restart` from this shell, which saves its PATH, or give `command` as a full path."));
-        }
+        missingUnderService(name, command, cwd).ifPresent(faults::add);
         if (!inProject) {
             boolean hasCwd = Json.parse(server.source()).has("cwd");
             command.args()
@@ -123,7 +130,40 @@ final class ServerChecks {
                     "its credential is the variable " + env.variable() + ", which is not set",
                     "Set it in your shell, then run `mcpkeep restart` there."));
         }
+        if (remote.auth() instanceof Auth.Command command) {
+            ofTokenCommand(name, command.command()).ifPresent(faults::add);
+        }
+        if (Account.awaitsSignIn(state, name, remote)) {
+            Problem signedOut = Problem.signedOut(name);
+            faults.add(Finding.bad(name, signedOut.cause(), signedOut.remedy()));
+        }
         return faults;
+    }
+
+    private Optional<Finding> ofTokenCommand(String name, String line) {
+        Matcher first = FIRST_PROGRAM.matcher(line);
+        if (!first.matches() || SHELL_WORDS.contains(first.group(1))) {
+            return Optional.empty();
+        }
+        String anywhere = System.getProperty("java.io.tmpdir");
+        var program = new Target.Command(first.group(1), List.of(), Map.of(), Set.of(), anywhere, List.of(), false);
+        if (whyNotFound(program, anywhere, null) != null) {
+            return Optional.of(Finding.bad(
+                    name,
+                    "its token comes from " + program.program() + ", which is not on the PATH",
+                    "Install the program, or give its full path in `auth.command`."));
+        }
+        return missingUnderService(name, program, anywhere);
+    }
+
+    private Optional<Finding> missingUnderService(String name, Target.Command command, String cwd) {
+        return servicePath == null || whyNotFound(command, cwd, servicePath) == null
+                ? Optional.empty()
+                : Optional.of(
+                        Finding.bad(
+                                name,
+                                command.program() + " is on this PATH, but not on the one that the service starts with",
+                                "Run `mcpkeep restart` from this shell, which saves its PATH, or give `command` as a full path."));
     }
 
     static Finding withNoFault(ServerDef server) {

@@ -17,8 +17,14 @@ public record Problem(String cause, String remedy) {
 
     private static final String EXIT = "^(exited|killed|ended)\\b";
 
+    private static final Rule FULL =
+            new Rule("maxSessions", "Raise `maxSessions`, or let its clients share it with `\"sharing\": \"shared\"`.");
+    private static final Rule SLOW = new Rule(
+            "timed out|timeout|no reply",
+            "If its calls are only slow, raise `timeoutMs`. If it hangs, run `mcpkeep recycle %s`.");
+
     /** The first that matches a cause gives its remedy; {@code %s} is the server. */
-    private static final List<Rule> RULES = List.of(
+    private static final List<Rule> LOCAL_RULES = List.of(
             lastWords(
                     "Cannot find (module|package)|MODULE_NOT_FOUND|No module named|can't open file|\\bE404\\b",
                     "A script or package that it needs is missing: check `args` and `cwd`."),
@@ -31,26 +37,33 @@ public record Problem(String cause, String remedy) {
             lastWords(
                     "environment variable|api[-_ ]?key|unauthorized", "Check the variables in its `env` or `envFile`."),
             new Rule(EXIT, "Read its last words with `mcpkeep logs --server %s`. The next call starts it again."),
-            new Rule("mcpkeep login", "Sign in with `mcpkeep login %s`."),
             new Rule(
                     "not found|no such file|not executable|cannot (start|run)|does not exist",
                     "Install the program, or mend `command` and `cwd` in servers.json. `mcpkeep doctor` checks both."),
-            new Rule(
-                    "maxSessions",
-                    "Raise `maxSessions`, or let its clients share a process with `\"sharing\": \"shared\"`."),
+            FULL,
             new Rule(
                     "startupTimeoutMs|handshake",
                     "See what it prints with `mcpkeep logs --server %s`. If it is only slow to start, raise `startupTimeoutMs`."),
+            SLOW);
+
+    private static final List<Rule> REMOTE_RULES = List.of(
+            new Rule("mcpkeep login", "Sign in with `mcpkeep login %s`."),
             new Rule(
-                    "certificate|PKIX",
+                    "auth\\.command",
+                    "Run its token command in a terminal, and see that it prints a token that the server takes."),
+            new Rule("the advert ", "Start the service, or mend `autoDetect` in servers.json."),
+            new Rule(
+                    "certificate|caFile",
                     "If its certificate is from your own authority, name that one's file in `caFile`."),
-            new Rule("\\b40[13]\\b|credential|token", "Check its `auth` or `headers` in servers.json."),
+            new Rule("the proxy|_PROXY", "Check the daemon's `HTTPS_PROXY`, `HTTP_PROXY` and `NO_PROXY`."),
+            new Rule("HTTP 429", "Wait, or call it less often."),
+            new Rule("the sign-in is kept", "Wait for its issuer to answer again. The next call tries again."),
+            new Rule("HTTP 40[13]|credential|auth\\.|OAuth", "Check its `auth` or `headers` in servers.json."),
+            FULL,
             new Rule(
-                    "cannot reach|connect|HTTP 5\\d\\d",
+                    "cannot reach|connect|HTTP \\d|startupTimeoutMs|handshake",
                     "Check its `url`, and that the server is up. The next call tries again."),
-            new Rule(
-                    "timed out|timeout|no reply",
-                    "If its calls are only slow, raise `timeoutMs`. If it hangs, run `mcpkeep recycle %s`."));
+            SLOW);
 
     private static final String OTHERWISE = "See `mcpkeep logs --server %s`, and try again with `mcpkeep recycle %s`.";
 
@@ -72,11 +85,12 @@ public record Problem(String cause, String remedy) {
                     server.path("reason").asText(), "Mend its entry in servers.json. Saving the file applies it.");
         }
         if (server.path("credential").path("state").asText().equals("signed-out")) {
-            return new Problem("Nobody is signed in.", "Sign in with `mcpkeep login " + name + "`.");
+            return signedOut(server.path("name").asText());
         }
         if (server.path("health").path("state").asText().equals("failing") || state.equals("backing-off")) {
             String cause = server.path("lastError").asText(server.path("reason").asText());
-            return new Problem(cause, remedyFor(cause).replace("%s", name));
+            List<Rule> rules = server.path("type").asText().equals("http") ? REMOTE_RULES : LOCAL_RULES;
+            return new Problem(cause, remedyFor(cause, rules).replace("%s", name));
         }
         if (!failure.isEmpty()) {
             return new Problem(
@@ -87,8 +101,12 @@ public record Problem(String cause, String remedy) {
         return null;
     }
 
-    private static String remedyFor(String cause) {
-        return RULES.stream()
+    public static Problem signedOut(String server) {
+        return new Problem("Nobody is signed in.", "Sign in with `mcpkeep login " + Words.shellWord(server) + "`.");
+    }
+
+    private static String remedyFor(String cause, List<Rule> rules) {
+        return rules.stream()
                 .filter(rule -> rule.symptom().matcher(cause).find())
                 .map(Rule::remedy)
                 .findFirst()

@@ -96,6 +96,8 @@ class LoginTest {
         login.type("something else\n" + MockIssuer.approve(printedUrl(login)) + "\n");
         assertThat(login.succeeds().out()).contains("not from this sign-in", "signed in to svc");
         assertThat(issuer.http.hits("/token")).hasSize(1);
+        assertThat(sandbox.run("doctor", "--port", sandbox.port()).succeeds().out())
+                .contains("✓ svc");
     }
 
     private void signIn() {

@@ -77,6 +77,9 @@ class DoctorTest {
                  "folder": {"command": "sh", "cwd": "nowhere"},
                  "unset": {"command": "${NOT_SET_ANYWHERE}"},
                  "off": {"command": "no-such-program", "disabled": true},
+                 "oauth": {"url": "http://127.0.0.1:9/mcp", "auth": {"type": "oauth"}},
+                 "minted": {"url": "http://127.0.0.1:9/mcp", "auth": {"command": "no-such-cli token --plain"}},
+                 "guarded": {"url": "http://127.0.0.1:9/mcp", "auth": {"command": "no-such-cli token || echo t"}},
                  "bare": {"url": "http://127.0.0.1:9/mcp"},
                  "keyed": {"url": "http://127.0.0.1:9/mcp", "auth": {"type": "env", "var": "NO_SUCH_KEY"}}}""");
         Files.setPosixFilePermissions(box.configFile(), PosixFilePermissions.fromString("rw-rw-rw-"));
@@ -96,11 +99,14 @@ class DoctorTest {
                 "^bad folder: .*nowhere",
                 "^bad unset: .*NOT_SET_ANYWHERE",
                 "^ok off: disabled",
+                "^bad oauth: .*mcpkeep login oauth",
+                "^bad minted: .*no-such-cli",
+                "^ok guarded",
                 "^warn bare: .*oauth",
                 "^bad keyed: .*NO_SUCH_KEY",
                 "^warn permissions: .*servers.json.*chmod",
                 "^warn proxy: HTTP_PROXY.*NO_PROXY");
-        assertThat(lines).filteredOn(line -> line.startsWith("bad")).hasSize(5);
+        assertThat(lines).filteredOn(line -> line.startsWith("bad")).hasSize(7);
         assertThat(doctor.out()).doesNotContain("proxy-password");
     }
 

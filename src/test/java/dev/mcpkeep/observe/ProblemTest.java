@@ -24,7 +24,7 @@ class ProblemTest {
         record Case(ObjectNode definition, String remedy) {}
         try (MockRemote forbidding = new MockRemote().on(_ -> true, hit -> hit.send(403, ""));
                 MockRemote broken = new MockRemote().on(_ -> true, hit -> hit.send(500, ""))) {
-            Map<String, Case> cases = Map.of(
+            Map<String, Case> plain = Map.of(
                     "absent", new Case(Jsons.object("command", "no-such-program"), "Install the program"),
                     "script", new Case(Servers.node(Servers.NODE_DIR.resolve("gone.mjs")), "script or package"),
                     "port", new Case(dyingWith("listen EADDRINUSE :::3000"), "stop-first"),
@@ -45,6 +45,15 @@ class ProblemTest {
                                             "headers",
                                             Map.of("Authorization", "Bearer of-no-use")),
                                     "`headers`"));
+            Map<String, Case> cases = new HashMap<>(plain);
+            cases.put("advert", new Case(Jsons.object("autoDetect", Map.of("file", "none.json")), "`autoDetect`"));
+            cases.put("misspelt", new Case(Jsons.object("url", broken.origin() + "/typo"), "`url`"));
+            cases.put(
+                    "tokenless",
+                    new Case(
+                            Jsons.object("url", broken.url(), "auth", Map.of("command", "no-such-program")),
+                            "token command"));
+            broken.on("/typo", hit -> hit.send(404, Jsons.object("error", "Not Found")));
             Map<String, ObjectNode> servers = new HashMap<>();
             cases.forEach((name, each) -> servers.put(name, each.definition()));
 

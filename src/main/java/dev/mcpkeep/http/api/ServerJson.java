@@ -27,7 +27,7 @@ final class ServerJson {
         Limits limits = definition.limits();
         ObjectNode json = Json.object()
                 .put("name", definition.name())
-                .put("type", type(definition.target()))
+                .put("type", type(definition))
                 .put("state", Words.of(server.state()))
                 .put("reason", server.reason())
                 .put("disabled", definition.disabled())
@@ -65,9 +65,10 @@ final class ServerJson {
         return json;
     }
 
-    private static String type(Target target) {
-        return switch (target) {
-            case Target.Command _, Target.Unusable _ -> "stdio";
+    private static String type(ServerDef definition) {
+        return switch (definition.target()) {
+            case Target.Command _ -> "stdio";
+            case Target.Unusable _ -> Json.parse(definition.source()).has("command") ? "stdio" : "http";
             case Target.Remote _ -> "http";
             case Target.Merged _ -> "merged";
         };
@@ -145,7 +146,7 @@ final class ServerJson {
         Target target = server.definition().target();
         ServerStatus.Spawns spawns = server.spawns();
         json.putNull("spawn").putNull("advice");
-        if (!(target instanceof Target.Remote)) {
+        if (!json.path("type").asText().equals("http")) {
             json.putObject("spawn")
                     .put("attempts", spawns.attempts())
                     .put("total", spawns.total())

@@ -39,6 +39,7 @@ class ApiTest {
         Stream.of("crashes", "counted", "logs", "noisy", "tried").forEach(name -> servers.put(name, Servers.mock()));
         servers.put("shared", Servers.mock().put("sharing", "shared"));
         servers.put("off", Servers.mock().put("disabled", true));
+        servers.put("unset-url", Jsons.object("url", "${NOT_SET_ANYWHERE}"));
         servers.put("unset", Jsons.object("command", "${NOT_SET_ANYWHERE}"));
         servers.put(
                 "paged é",
@@ -71,6 +72,7 @@ class ApiTest {
         assertThat(daemon.status("off").path("state").asText()).isEqualTo("disabled");
         assertThat(daemon.status("off").path("problem").isNull()).isTrue();
         assertThat(daemon.status("unset").path("state").asText()).isEqualTo("unusable");
+        assertThat(daemon.status("unset-url").path("type").asText()).isEqualTo("http");
         assertThat(daemon.status("unset").at("/problem/cause").asText()).contains("NOT_SET_ANYWHERE");
     }
 
