@@ -116,7 +116,7 @@ final class Attempt implements Receiver, SseParser.Listener {
             site.locate().whenComplete(this::located);
         } else if (pauses > MAX_PAUSES
                 || (pausedMs += waitMs) > site.server.limits().waitTimeoutMs()) {
-            fail(new Failure.Refused("the server limits requests (HTTP 429 or Retry-After); try again in "
+            fail(new Failure.Declined("the server limits requests (HTTP 429 or Retry-After); try again in "
                     + (waitMs + 998) / 1000 + " s"));
         } else {
             timer = site.after(waitMs, this::begin);

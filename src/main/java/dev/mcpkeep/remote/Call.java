@@ -169,8 +169,7 @@ final class Call implements Attempt.Listener {
                     resume(failure.reason(), false);
                 } else if (failure instanceof Failure.Interrupted && (isHandshake() || isProbe()) && !openedTwice) {
                     // A pooled connection may have met the server's own close, and the core repeats only calls.
-                    openedTwice = true;
-                    post();
+                    openAgain();
                 } else {
                     fail(failure);
                 }
@@ -178,12 +177,17 @@ final class Call implements Attempt.Listener {
         }
     }
 
+    private void openAgain() {
+        openedTwice = true;
+        post();
+    }
+
     private void endedWithoutReply(Head head) {
         boolean deferred = head.status() == 202 || head.status() == 204;
         if (link.isOldSse() || (deferred && link.isListening())) {
             return;
         }
-        if (deferred && isProbe()) {
+        if (isProbe()) {
             notSpoken(head.toString());
         } else if (unreadable != null) {
             fail(new Failure.Unreadable(head + " with something that is not MCP (" + unreadable + "); check \"url\""));
@@ -202,6 +206,13 @@ final class Call implements Attempt.Listener {
             link.expire(this, "the server has forgotten the session");
         } else if (isProbe() && status / 100 == 4 && status != 403 && status != 408 && !rejection.isModern()) {
             notSpoken(rejection.reason());
+        } else if (isProbe() && status == 500 && !rejection.isModern()) {
+            // Some older servers throw on a method that they do not know. A passing fault seldom comes twice.
+            if (openedTwice) {
+                notSpoken(rejection.reason());
+            } else {
+                openAgain();
+            }
         } else if (rejection.refusesRevision() && !isProbe() && !isHandshake()) {
             // The server was replaced by one of another revision, which only a new handshake can find out.
             fail(new Failure.WrongEra(rejection.reason()));

@@ -77,7 +77,10 @@ final class Rejection {
         if (status == 403 && site.speaksForEditor()) {
             return new Failure.Challenged(reason(), status, null);
         }
-        return status / 100 == 4 ? new Failure.Refused(reason()) : new Failure.Interrupted(reason());
+        if (status / 100 != 4) {
+            return new Failure.Interrupted(reason());
+        }
+        return status == 403 ? new Failure.Refused(reason()) : new Failure.Declined(reason());
     }
 
     /** Only a JSON error is quoted: error pages tend to repeat the URL. */

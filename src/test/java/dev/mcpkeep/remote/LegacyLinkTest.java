@@ -106,7 +106,7 @@ class LegacyLinkTest {
         mock.once("tools/call", hit -> hit.stream(LOG).end());
         peer.call("").fails(Failure.Interrupted.class);
         mock.once("tools/call", hit -> hit.send(413, ""));
-        peer.call("").fails(Failure.Refused.class);
+        peer.call("").fails(Failure.Declined.class);
         mock.once("tools/call", hit -> hit.send(200, "<html>"));
         peer.call("").fails(Failure.Unreadable.class);
         mock.once("tools/call", hit -> hit.send(400, hit.error(-32602, "no session id in the arguments")));
@@ -187,8 +187,8 @@ class LegacyLinkTest {
     void aLongRetryAfterKeepsEveryLinkAway() {
         mock.once("tools/call", hit -> hit.with("Retry-After", "900").send(429, ""));
         Peer peer = session();
-        assertThat(peer.call("").fails(Failure.Refused.class)).contains("429", "try again in");
-        rig.open("url", mock.url()).initialize().fails(Failure.Refused.class);
+        assertThat(peer.call("").fails(Failure.Declined.class)).contains("429", "try again in");
+        rig.open("url", mock.url()).initialize().fails(Failure.Declined.class);
         assertThat(mock.hits("initialize")).hasSize(1);
         rig.skippedMs.set(901_000);
         assertThat(peer.call("ok").text()).isEqualTo("ok");
@@ -197,7 +197,7 @@ class LegacyLinkTest {
     @Test
     void endless429sEndInAnError() {
         mock.on("tools/call", hit -> hit.with("Retry-After", "0").send(429, ""));
-        session().call("").fails(Failure.Refused.class);
+        session().call("").fails(Failure.Declined.class);
         assertThat(mock.hits("tools/call")).hasSize(5);
     }
 

@@ -86,6 +86,8 @@ class ModernLinkTest {
         "200,-32601,ObjectNode",
         "401,0,Challenged",
         "403,0,Challenged",
+        "200,0,WrongEra",
+        "500,0,WrongEra",
         "502,0,Interrupted"
     })
     void theAnswerToAProbeDecidesTheEraOrNothing(int status, int code, String outcome) {
@@ -94,6 +96,13 @@ class ModernLinkTest {
                         .getClass()
                         .getSimpleName())
                 .isEqualTo(outcome);
+    }
+
+    @Test
+    void oneServerErrorAtTheProbeDecidesNothing() {
+        mock.on("server/discover", hit -> hit.send(200, hit.result(object("supportedVersions", List.of("2026-07-28")))))
+                .once("server/discover", hit -> hit.send(500, ""));
+        assertThat(peer.modern("server/discover").reply().has("result")).isTrue();
     }
 
     @Test

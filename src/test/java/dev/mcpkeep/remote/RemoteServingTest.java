@@ -34,6 +34,7 @@ class RemoteServingTest {
     private static final Map<String, ObjectNode> CONFIG = new HashMap<>();
     private static Sandbox sandbox;
     private static Daemon daemon;
+    private static MockProxy proxy;
 
     @BeforeAll
     static void start() {
@@ -48,6 +49,14 @@ class RemoteServingTest {
         MOCKS.put("secure", new MockRemote(true));
         CONFIG.put(
                 "secure", object("url", MOCKS.get("secure").url(), "caFile", TestCertificate.writeTo(sandbox.home())));
+        MOCKS.put("proxied", new MockRemote(true));
+        CONFIG.put(
+                "proxied",
+                CONFIG.get("secure").deepCopy().put("url", MOCKS.get("proxied").url()));
+        proxy = new MockProxy(MOCKS.get("proxied"));
+        sandbox.env("HTTPS_PROXY", proxy.address())
+                .env("NO_PROXY", "127.0.0.1:" + MOCKS.get("secure").port());
+        mock("picky", "auth", object("type", "static", "value", "a-token"));
         CONFIG.put("unverified", object("url", MOCKS.get("secure").url()));
         CONFIG.put(
                 "moving",
@@ -82,8 +91,9 @@ class RemoteServingTest {
     }
 
     @AfterAll
-    static void stop() {
+    static void stop() throws IOException {
         sandbox.close();
+        proxy.close();
         MOCKS.values().forEach(MockRemote::close);
     }
 
@@ -283,7 +293,32 @@ class RemoteServingTest {
                         .doesNotContain("unknown");
             }
             assertThat(mock.hits("tools/call")).hasSize(3);
+            assertThat(daemon.status("limited").at("/health/state").asText()).isEqualTo("ok");
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"400,ok", "422,ok", "403,failing", "500,failing"})
+    void anObjectionToOneRequestSaysNothingOfHealth(int status, String health) {
+        try (McpClient editor = daemon.connect("picky")) {
+            editor.text("write");
+            MOCKS.get("picky").once("tools/call", hit -> hit.send(status, ""));
+            assertThat(editor.call("write").error().path("message").asText()).contains("HTTP " + status);
+            assertThat(daemon.status("picky").at("/health/state").asText()).isEqualTo(health);
+        }
+    }
+
+    @Test
+    void theDaemonsProxyIsUsedForAllButTheExempt() {
+        for (String server : List.of("proxied", "secure")) {
+            try (McpClient editor = daemon.connect(server)) {
+                assertThat(editor.text("write", "text", "ok")).isEqualTo("ok");
+            }
+        }
+        assertThat(proxy.heads())
+                .isNotEmpty()
+                .allMatch(head -> head.startsWith(
+                        "CONNECT 127.0.0.1:" + MOCKS.get("proxied").port()));
     }
 
     @Test

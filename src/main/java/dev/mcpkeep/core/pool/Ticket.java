@@ -116,7 +116,8 @@ public final class Ticket implements Call {
                     failFor(failure, "The outcome is unknown: the call may have run, so it was not sent again.");
                 }
             }
-            case Failure.Refused _, Failure.Challenged _, Failure.Unreadable _ -> failFor(failure, "");
+            case Failure.Refused _, Failure.Declined _, Failure.Challenged _, Failure.Unreadable _ ->
+                failFor(failure, "");
         }
     }
 

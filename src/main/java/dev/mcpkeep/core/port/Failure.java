@@ -12,6 +12,9 @@ public sealed interface Failure {
     /** It did not run, and sending it again now would not help. */
     record Refused(String reason) implements Failure {}
 
+    /** It did not run, because the server objects to this request or its rate. That says nothing of its health. */
+    record Declined(String reason) implements Failure {}
+
     /** It did not run, because the server does not speak the era that it was written in. */
     record WrongEra(String reason) implements Failure {}
 

@@ -244,7 +244,7 @@ public final class Conversation {
                 host.onExpired();
             }
             case Failure.Refused _, Failure.Interrupted _, Failure.Unreadable _ -> host.onTrouble(failure.reason());
-            case Failure.Bounced _, Failure.Challenged _ -> {}
+            case Failure.Bounced _, Failure.Declined _, Failure.Challenged _ -> {}
         }
     }
 
