@@ -23,7 +23,7 @@ export function Banners({ status, connection }) {
       h(
         Banner,
         { tone: 'warn', title: `${plural(restart.staleClients, 'client')} did not return` },
-        `after the restart ${span(restart.sinceSec)} ago: ${missing.join(', ')}. If its tools fail, reconnect it or reload its window.`,
+        `after the restart ${span(restart.sinceSec)} ago: ${missing.join(', ')}. If an editor’s tools fail, reconnect it or reload its window.`,
       ),
     installedVersion &&
       installedVersion !== version &&

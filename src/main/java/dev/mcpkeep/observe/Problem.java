@@ -20,7 +20,7 @@ public record Problem(String cause, String remedy) {
     private static final Rule FULL =
             new Rule("maxSessions", "Raise `maxSessions`, or let its clients share it with `\"sharing\": \"shared\"`.");
     private static final Rule SLOW = new Rule(
-            "timed out|timeout|no reply",
+            "said nothing to|^froze",
             "If its calls are only slow, raise `timeoutMs`. If it hangs, run `mcpkeep recycle %s`.");
 
     /** The first that matches a cause gives its remedy; {@code %s} is the server. */
@@ -37,14 +37,14 @@ public record Problem(String cause, String remedy) {
             lastWords(
                     "environment variable|api[-_ ]?key|unauthorized", "Check the variables in its `env` or `envFile`."),
             new Rule(EXIT, "Read its last words with `mcpkeep logs --server %s`. The next call starts it again."),
-            new Rule(
-                    "not found|no such file|not executable|cannot (start|run)|does not exist",
-                    "Install the program, or mend `command` and `cwd` in servers.json. `mcpkeep doctor` checks both."),
             FULL,
             new Rule(
                     "startupTimeoutMs|handshake",
                     "See what it prints with `mcpkeep logs --server %s`. If it is only slow to start, raise `startupTimeoutMs`."),
-            SLOW);
+            SLOW,
+            new Rule(
+                    "not found|no such file|not executable|cannot (start|run)|does not exist",
+                    "Install the program, or mend `command` and `cwd` in servers.json. `mcpkeep doctor` checks both."));
 
     private static final List<Rule> REMOTE_RULES = List.of(
             new Rule("mcpkeep login", "Sign in with `mcpkeep login %s`."),

@@ -23,6 +23,7 @@ class ProblemTest {
     void theRemedyFitsTheCause() {
         record Case(ObjectNode definition, String remedy) {}
         try (MockRemote forbidding = new MockRemote().on(_ -> true, hit -> hit.send(403, ""));
+                MockRemote hanging = new MockRemote().on("tools/call", _ -> {}).on("ping", _ -> {});
                 MockRemote broken = new MockRemote().on(_ -> true, hit -> hit.send(500, ""))) {
             Map<String, Case> plain = Map.of(
                     "absent", new Case(Jsons.object("command", "no-such-program"), "Install the program"),
@@ -53,14 +54,29 @@ class ProblemTest {
                     new Case(
                             Jsons.object("url", broken.url(), "auth", Map.of("command", "no-such-program")),
                             "token command"));
+            cases.put("slow", new Case(Jsons.object("url", hanging.url(), "timeoutMs", 500), "raise `timeoutMs`"));
+            cases.put(
+                    "muttering",
+                    new Case(
+                            Jsons.object(
+                                    "command",
+                                    "sh",
+                                    "args",
+                                    List.of("-c", "echo .env not found >&2; exec sleep 600"),
+                                    "startupTimeoutMs",
+                                    300),
+                            "startupTimeoutMs"));
             broken.on("/typo", hit -> hit.send(404, Jsons.object("error", "Not Found")));
             Map<String, ObjectNode> servers = new HashMap<>();
             cases.forEach((name, each) -> servers.put(name, each.definition()));
 
             try (Daemon daemon = Daemon.serving(servers)) {
+                daemon.connect("slow").call("write").error();
                 SoftAssertions softly = new SoftAssertions();
                 cases.forEach((name, each) -> {
-                    daemon.get("/api/servers/" + name + "/tools?start=1");
+                    if (!name.equals("slow")) {
+                        daemon.get("/api/servers/" + name + "/tools?start=1");
+                    }
                     JsonNode problem = daemon.status(name).path("problem");
                     softly.assertThat(problem.path("remedy").asText())
                             .as(name + ": " + problem)

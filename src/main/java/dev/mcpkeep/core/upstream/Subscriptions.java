@@ -1,9 +1,9 @@
 package dev.mcpkeep.core.upstream;
-import dev.mcpkeep.core.port.Alarm;
 
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.mcpkeep.core.port.Alarm;
 import dev.mcpkeep.core.port.Failure;
 import dev.mcpkeep.wire.Era;
 import dev.mcpkeep.wire.Field;

@@ -1,5 +1,4 @@
 package dev.mcpkeep.core.sim;
-import java.util.Collections;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -10,6 +9,7 @@ import dev.mcpkeep.wire.Json;
 import dev.mcpkeep.wire.Methods;
 import dev.mcpkeep.wire.Revision;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
