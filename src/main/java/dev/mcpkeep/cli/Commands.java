@@ -1,8 +1,6 @@
 package dev.mcpkeep.cli;
 
 import java.io.IOException;
-import java.net.URISyntaxException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -44,17 +42,11 @@ final class Commands {
                 .toList();
     }
 
+    /** Not by the class's code source, which a start-up cache fixes at the place where the jar lay when it was made. */
     private static List<String> classFiles() {
-        try {
-            Path code = Path.of(Commands.class
-                    .getProtectionDomain()
-                    .getCodeSource()
-                    .getLocation()
-                    .toURI());
-            try (ZipFile jar = new ZipFile(code.toFile())) {
-                return jar.stream().map(ZipEntry::getName).toList();
-            }
-        } catch (IOException | URISyntaxException e) {
+        try (ZipFile jar = new ZipFile(System.getProperty("java.class.path"))) {
+            return jar.stream().map(ZipEntry::getName).toList();
+        } catch (IOException e) {
             throw new CliException("cannot read mcpkeep's own jar (" + e.getMessage() + "); install it again", e);
         }
     }

@@ -2,6 +2,7 @@ package dev.mcpkeep.launcher;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.mcpkeep.service.Installation;
 import dev.mcpkeep.testing.Command;
 import dev.mcpkeep.testing.Http;
 import dev.mcpkeep.testing.McpClient;
@@ -48,7 +49,14 @@ class DistributionTest {
 
         // The parts that are loaded late must find their modules in the trimmed runtime too.
         assertThat(get("/metrics")).contains("mcpkeep_");
-        slowly(box.exec(folder.resolve("mcpkeep"), "restart"));
+
+        // The installed copy has the archive's start-up cache, and must do without the archive.
+        slowly(box.exec(folder.resolve("mcpkeep"), "upgrade"));
+        Installation.deleteTree(folder);
+        assertThat(slowly(box.exec(box.stateDir().resolve("bin/mcpkeep"), "--help"))
+                        .out())
+                .contains("uninstall");
+        assertThat(get("/ui")).contains("<html");
     }
 
     @Test
