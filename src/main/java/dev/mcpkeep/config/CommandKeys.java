@@ -22,7 +22,8 @@ final class CommandKeys {
     private CommandKeys() {}
 
     static Target.Command read(Fields entry, Expansion expansion) throws ConfigException {
-        String program = expansion.launchText(entry, "command", entry.requiredText("command"));
+        String program = expansion.launchText(
+                entry, "command", entry.requiredText("command").strip());
         if (program.isBlank() && expansion.problems().isEmpty()) {
             expansion.fail(entry, "command", "is empty once its variables are expanded; give them a value");
         }

@@ -58,8 +58,8 @@ class LoaderTest {
     }
 
     @Test
-    void emptyFieldsCountAsAbsent() throws Exception {
-        assertThat(configs.server("'command': 'c', 'cwd': '', 'env': [], 'args': null")
+    void emptyFieldsAndSpacesAroundTheCommandDoNotCount() throws Exception {
+        assertThat(configs.server("'command': ' c ', 'cwd': '', 'env': [], 'args': null")
                         .target())
                 .isEqualTo(configs.server("'command': 'c'").target());
     }
@@ -250,5 +250,10 @@ class LoaderTest {
         assertThatThrownBy(configs.loader()::load).hasMessageContaining("does not exist; create it");
         Files.createDirectories(configs.home().config());
         assertThatThrownBy(configs.loader()::load).hasMessageContaining("it is not a regular file");
+    }
+
+    @Test
+    void aPastedMarkdownFenceIsNamed() {
+        assertThatThrownBy(() -> configs.parse("```json\n{}\n```")).hasMessageContaining("remove the Markdown fence");
     }
 }

@@ -204,6 +204,7 @@ final class Parser {
                     case '\'', '\u2018', '\u2019', '\u201c', '\u201d' ->
                         "JSON knows only straight double quotes; replace this quote";
                     case ',' -> "nothing stands before this comma; remove it, or add the value";
+                    case '`' -> "a backtick is no part of JSON; remove the Markdown fence, or use double quotes";
                     case '#' -> "this is no comment in JSON; start comments with //";
                     default -> otherwise;
                 });
