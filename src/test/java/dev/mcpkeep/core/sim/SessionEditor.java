@@ -18,6 +18,7 @@ import java.util.Map;
 /** An editor of a legacy revision. */
 final class SessionEditor extends Editor {
     String logLevel;
+    private int levelsSet;
     String clientName = name;
 
     private final Revision revision;
@@ -144,7 +145,11 @@ final class SessionEditor extends Editor {
     }
 
     Request setLevel(String level) {
-        return send(Methods.SET_LEVEL, Json.object().put("level", level)).then(_ -> logLevel = level);
+        // Until it is answered, and for good if it is cancelled, either level may hold.
+        logLevel = null;
+        int number = ++levelsSet;
+        return send(Methods.SET_LEVEL, Json.object().put("level", level))
+                .then(_ -> logLevel = number == levelsSet ? level : logLevel);
     }
 
     void close() {
