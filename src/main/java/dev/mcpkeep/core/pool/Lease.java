@@ -109,8 +109,10 @@ public final class Lease implements Tenant {
         withConversation(Conversation::updateLogLevel);
     }
 
+    /** The upstream that granted it may have been replaced meanwhile. */
     void onSubscribed(String uri) {
         subscriptions.add(uri);
+        withConversation(conversation -> conversation.subscribe(this, uri));
     }
 
     public void unsubscribe(String uri) {

@@ -147,6 +147,10 @@ public final class Conversation {
         handles.dismiss(tenant);
     }
 
+    public void subscribe(Tenant tenant, String uri) {
+        subscriptions.hold(tenant, uri);
+    }
+
     public void unsubscribe(Tenant tenant, String uri) {
         subscriptions.drop(tenant, uri);
     }

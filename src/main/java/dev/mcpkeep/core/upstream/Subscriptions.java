@@ -65,11 +65,13 @@ final class Subscriptions {
     }
 
     void restore(Tenant tenant) {
-        for (String uri : tenant.subscriptions()) {
-            Topic topic = topics.computeIfAbsent(uri, Topic::new);
-            topic.holders.add(tenant);
-            topic.restore();
-        }
+        tenant.subscriptions().forEach(uri -> hold(tenant, uri));
+    }
+
+    void hold(Tenant tenant, String uri) {
+        Topic topic = topics.computeIfAbsent(uri, Topic::new);
+        topic.holders.add(tenant);
+        topic.restore();
     }
 
     void release(Tenant tenant) {

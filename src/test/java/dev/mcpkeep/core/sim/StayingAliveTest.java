@@ -83,6 +83,23 @@ class StayingAliveTest {
     }
 
     @Test
+    void aSubscriptionThatIsGrantedDuringASwapMovesToo() {
+        for (int afterMs = 2980; afterMs < 3020; afterMs++) {
+            World swapped = new World();
+            SessionEditor editor =
+                    swapped.define("s", "v1", "'sharing':'shared'").connect("s");
+            editor.call("write").result();
+            swapped.define("s", "v2 slow", "'sharing':'shared'");
+            swapped.clock.advance(afterMs);
+            editor.subscribe("test://a").result();
+            swapped.clock.advance(1000);
+            assertThat(swapped.process(editor.call("write").result()).program.subscriptions)
+                    .as("after %d ms", afterMs)
+                    .containsExactly("test://a");
+        }
+    }
+
+    @Test
     void oneTimeoutCancelsThatCallAlone() {
         SessionEditor editor = world.define("s", "v1", "'timeoutMs':2000").connect("s");
         FakeProcess process = world.process(editor.call("write").result());
