@@ -23,6 +23,9 @@
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
     <output>${project.basedir}/target</output>
     <excludedGroups>hosts</excludedGroups>
+    <tests.jit>1</tests.jit>
+    <surefire.timeout>1800</surefire.timeout>
+    <maven.test.redirectTestOutputToFile>true</maven.test.redirectTestOutputToFile>
     <!--
       The Error Prone checks that are off, and why:
         MissingSummary            a record's Javadoc may consist of its @param lines
@@ -197,10 +200,8 @@
         <configuration>
           <!-- Most tests wait for other processes, so two JVMs keep two cores busy without starving either. -->
           <forkCount>2</forkCount>
-          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx2g --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
+          <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=${tests.jit} -Xmx2g --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
           <failIfNoTests>true</failIfNoTests>
-          <forkedProcessTimeoutInSeconds>1800</forkedProcessTimeoutInSeconds>
-          <redirectTestOutputToFile>true</redirectTestOutputToFile>
         </configuration>
       </plugin>
       <plugin>

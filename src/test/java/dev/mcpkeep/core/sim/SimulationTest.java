@@ -1,4 +1,6 @@
 package dev.mcpkeep.core.sim;
+import java.util.stream.LongStream;
+import java.util.Optional;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,28 +12,32 @@ import org.junit.jupiter.api.Test;
 class SimulationTest {
     private static final long FIRST = Long.getLong("seed", 1);
     private static final long COUNT = Long.getLong("seeds", 1000);
-    private static final int MAX_SHOWN = 12;
+    private static final int MAX_SHOWN = 30;
 
     @Test
     void everyStoryKeepsThePromises() {
-        List<String> broken = new ArrayList<>();
-        for (long seed = FIRST; seed < FIRST + COUNT; seed++) {
-            try {
-                new Story(seed, COUNT == 1 ? System.out::println : null).tell();
-            } catch (AssertionError | RuntimeException e) {
-                if (COUNT == 1) {
-                    throw e;
-                }
-                broken.add("seed " + seed + ": " + e);
-            }
-        }
+        List<String> broken = LongStream.range(FIRST, FIRST + COUNT)
+                .parallel()
+                .mapToObj(SimulationTest::faultIn)
+                .flatMap(Optional::stream)
+                .toList();
         assertThat(broken.size())
                 .withFailMessage(() -> broken.size() + " of " + COUNT
-                        + " stories fail. Replay one with -Dseed=N -Dseeds=1.\n"
-                        + String.join(
-                                "\n",
-                                broken.subList(0, Math.min(broken.size(), Integer.getInteger("shown", MAX_SHOWN)))))
+                        + " stories fail. Replay one with bench/simulate 1 SEED.\n"
+                        + String.join("\n", broken.subList(0, Math.min(broken.size(), MAX_SHOWN))))
                 .isZero();
+    }
+
+    private static Optional<String> faultIn(long seed) {
+        try {
+            new Story(seed, COUNT == 1 ? System.out::println : null).tell();
+            return Optional.empty();
+        } catch (AssertionError | RuntimeException e) {
+            if (COUNT == 1) {
+                throw e;
+            }
+            return Optional.of("seed " + seed + ": " + e);
+        }
     }
 
     @Test
