@@ -1,10 +1,12 @@
 package dev.mcpkeep.cli;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mcpkeep.service.Releases;
-import dev.mcpkeep.service.ServiceException;
+import dev.mcpkeep.config.Disk;
+import dev.mcpkeep.config.Environment;
+import dev.mcpkeep.update.Releases;
 import dev.mcpkeep.wire.Json;
 import dev.mcpkeep.wire.Version;
+import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -29,18 +31,25 @@ public final class UpdateCheckCommand implements Callable<Integer> {
     public Integer call() {
         ObjectNode report = Json.object().put("name", "mcpkeep").put("current", Version.CURRENT);
         try {
-            if (manifest.isEmpty()) {
-                throw new ServiceException(
-                        "no release manifest is configured; set " + VARIABLE + " or pass --manifest");
-            }
-            show(report, Releases.newestBeside(Version.CURRENT, manifest));
+            show(report, newest());
             return 0;
-        } catch (ServiceException e) {
+        } catch (CliException e) {
             if (!json.given()) {
                 throw e;
             }
             Out.json(report.put("status", "unknown").put("error", e.getMessage()));
             return 1;
+        }
+    }
+
+    private Releases.Release newest() {
+        if (manifest.isEmpty()) {
+            throw new CliException("no release manifest is configured; set " + VARIABLE + " or pass --manifest");
+        }
+        try {
+            return Releases.newestBeside(Version.CURRENT, manifest, Environment.ofProcess());
+        } catch (IOException e) {
+            throw new CliException("cannot use the release manifest: " + Disk.reason(e), e);
         }
     }
 

@@ -17,6 +17,7 @@ import dev.mcpkeep.http.Routes;
 import dev.mcpkeep.http.api.Snapshot;
 import dev.mcpkeep.observe.Log;
 import dev.mcpkeep.process.Processes;
+import dev.mcpkeep.service.Handover;
 import dev.mcpkeep.store.DiskStore;
 import dev.mcpkeep.wire.ByteBudget;
 import dev.mcpkeep.wire.Json;
@@ -24,6 +25,7 @@ import dev.mcpkeep.wire.Version;
 import io.netty.channel.EventLoop;
 import java.io.IOException;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -99,15 +101,25 @@ final class Assembly implements Running {
         features.add(new ConfigFeature(parts));
         parts.routes().add("GET", "/status", Access.OPEN, request -> request.json(200, status()));
 
-        ServerSocketChannel socket = listening.open(parts.hooks().socketSource());
+        List<SocketChannel> kept = keptConnections();
+        ServerSocketChannel socket = listening.open();
         port = socket.socket().getLocalPort();
         gateway = new Gateway(ports(), parts.settings().tuning());
         features.forEach(Feature::start);
         HttpServer http = new HttpServer(
                 parts.loop(), parts.clock(), gateway, parts.routes(), guard, parts.budget(), parts.log());
-        http.serve(socket);
+        http.serve(socket, kept);
         new HeapTrim(parts.clock(), parts.budget()).start();
         shutdown = new Shutdown(parts, http, features);
+    }
+
+    private List<SocketChannel> keptConnections() {
+        try {
+            return Handover.inheritedConnections(parts.options().port());
+        } catch (IOException e) {
+            parts.log().write("the idle connections from before the restart are closed: " + e.getMessage());
+            return List.of();
+        }
     }
 
     private Ports ports() {

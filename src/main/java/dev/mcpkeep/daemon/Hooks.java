@@ -7,9 +7,6 @@ import dev.mcpkeep.core.port.Links;
 import dev.mcpkeep.core.port.Observer;
 import dev.mcpkeep.core.port.RolloutEvent;
 import dev.mcpkeep.wire.Message;
-import java.io.IOException;
-import java.net.InetSocketAddress;
-import java.nio.channels.ServerSocketChannel;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,14 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What features put into the daemon. They do so in their constructors. */
 final class Hooks {
-    /** Gives a bound socket, or throws what {@code bind} would. */
-    interface SocketSource {
-        ServerSocketChannel open(InetSocketAddress address) throws IOException;
-    }
-
     private final Map<Class<? extends Target>, Links> links = new HashMap<>();
     private final List<Observer> observers = new ArrayList<>();
-    private SocketSource socketSource = Hooks::bind;
 
     /** Sets who opens the servers of one kind. */
     void link(Class<? extends Target> kind, Links opener) {
@@ -36,25 +27,6 @@ final class Hooks {
     /** Adds an observer of the core. Its {@code log} lines reach the log without one. */
     void observe(Observer observer) {
         observers.add(observer);
-    }
-
-    /** Sets where the listening socket comes from, in place of {@link #bind}. */
-    void listenWith(SocketSource source) {
-        socketSource = source;
-    }
-
-    static ServerSocketChannel bind(InetSocketAddress address) throws IOException {
-        ServerSocketChannel socket = ServerSocketChannel.open();
-        try {
-            return socket.bind(address, 4096);
-        } catch (IOException e) {
-            socket.close();
-            throw e;
-        }
-    }
-
-    SocketSource socketSource() {
-        return socketSource;
     }
 
     Links links() {

@@ -1,6 +1,7 @@
 package dev.mcpkeep.daemon;
 
 import dev.mcpkeep.config.Home;
+import dev.mcpkeep.service.Handover;
 import dev.mcpkeep.service.Instance;
 import dev.mcpkeep.service.Presence;
 import dev.mcpkeep.store.StateLock;
@@ -11,6 +12,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.channels.ServerSocketChannel;
 import java.time.Duration;
+import java.util.Optional;
 
 /** Takes the port and the state folder, and says who has them when that fails. */
 final class Listening {
@@ -52,9 +54,10 @@ final class Listening {
         }
     }
 
-    ServerSocketChannel open(Hooks.SocketSource source) {
+    ServerSocketChannel open() {
         try {
-            return source.open(address);
+            Optional<ServerSocketChannel> inherited = Handover.inherited();
+            return inherited.isPresent() ? inherited.get() : bind();
         } catch (IOException e) {
             if (e instanceof BindException && String.valueOf(e.getMessage()).contains("in use")) {
                 throw new StartFailure(StartFailure.PORT_TAKEN, whyTaken(), e);
@@ -64,6 +67,16 @@ final class Listening {
                     "cannot listen on " + host + ":" + address.getPort() + ": " + e.getMessage()
                             + ". Choose another --host or --port",
                     e);
+        }
+    }
+
+    private ServerSocketChannel bind() throws IOException {
+        ServerSocketChannel socket = ServerSocketChannel.open();
+        try {
+            return socket.bind(address, 4096);
+        } catch (IOException e) {
+            socket.close();
+            throw e;
         }
     }
 

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.mcpkeep.http.Access;
 import dev.mcpkeep.http.Request;
-import dev.mcpkeep.service.Handover;
 import dev.mcpkeep.service.Installation;
 import dev.mcpkeep.service.ServiceException;
 import dev.mcpkeep.service.Successor;
@@ -28,10 +27,6 @@ final class RestartFeature implements Feature {
         this.parts = parts;
         this.installation = new Installation(parts.home());
         this.installedVersion = installation.version();
-        parts.hooks().listenWith(address -> {
-            var inherited = Handover.inherited();
-            return inherited.isPresent() ? inherited.get() : Hooks.bind(address);
-        });
         parts.routes().add("POST", "/admin/stop", Access.ADMIN, request -> {
             request.json(200, Json.object().put("ok", true));
             parts.loop().execute(parts.daemon()::stop);

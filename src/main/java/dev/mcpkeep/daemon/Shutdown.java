@@ -49,15 +49,12 @@ final class Shutdown {
         finish(done);
     }
 
-    /**
-     * Leaves new connections waiting in the socket's queue. Clients are first made to give up the connections that they
-     * keep, so that every later request is one that can wait there.
-     */
+    /** Leaves new connections waiting in the socket's queue, and idle ones unread, for the successor. */
     void handOver(long graceMs, Runnable done) {
         long deadlineMs = parts.clock().nowMs() + graceMs;
         steps.add(new Step("the last calls", graceMs + 2 * PAUSE_MS + STEP_MS, next -> {
             http.drain();
-            until(() -> !http.hasKeptConnections(), PAUSE_MS, () -> tryForQuiet(deadlineMs, next));
+            tryForQuiet(deadlineMs, next);
         }));
         finish(done);
     }
@@ -74,6 +71,7 @@ final class Shutdown {
         until(() -> !http.isBusy() && !hasCalls(), PAUSE_MS, () -> {
             long nowMs = parts.clock().nowMs();
             if (nowMs < pauseEndMs || nowMs >= deadlineMs || hurried) {
+                http.setIdleAside();
                 next.run();
             } else {
                 http.accept(true);
@@ -98,7 +96,10 @@ final class Shutdown {
         }
         steps.add(new Step("the connections", LAST_OUTPUT_MS + STEP_MS, next -> {
             http.finish();
-            until(() -> !http.hasConnections(), LAST_OUTPUT_MS, next);
+            until(() -> !http.hasConnections(), LAST_OUTPUT_MS, () -> {
+                http.cutOff();
+                until(() -> !http.hasConnections(), STEP_MS, next);
+            });
         }));
         steps.add(new Step("the saving of state", STEP_MS, parts.store()::flush));
         runNext();

@@ -51,7 +51,8 @@ final class Connection extends ChannelInboundHandlerAdapter {
     private @Nullable HttpCall call;
     private Router.@Nullable Plan plan;
     private boolean reading;
-    private boolean used;
+    private boolean sawObject;
+    private boolean inHead;
     private boolean surplus;
 
     Connection(Channel channel, Connections shared, Router router) {
@@ -70,11 +71,18 @@ final class Connection extends ChannelInboundHandlerAdapter {
     @Override
     public void channelRead(ChannelHandlerContext context, Object decoded) {
         if (state != State.CLOSING && decoded instanceof HttpObject object) {
+            sawObject = true;
             unread.add(object);
             read();
         } else {
             ReferenceCountUtil.release(decoded);
         }
+    }
+
+    @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+        inHead = !sawObject;
+        sawObject = false;
     }
 
     private void read() {
@@ -108,7 +116,6 @@ final class Connection extends ChannelInboundHandlerAdapter {
 
     private void begin(HttpRequest head) {
         shared.idle.cancel(this);
-        used = true;
         Address parsed = address.uri().equals(head.uri()) ? address : Address.parse(head.uri());
         address = requireNonNullElse(parsed, Address.NONE);
         HttpCall next = new HttpCall(this, head, address);
@@ -248,14 +255,21 @@ final class Connection extends ChannelInboundHandlerAdapter {
         }
     }
 
-    /** Whether it has served a request, and a client may be keeping it for another. */
-    boolean isKept() {
-        return state == State.IDLE && used;
+    /** Not if the parser holds the start of a request, which nobody else could finish. */
+    void setAsideIfIdle() {
+        if (isIdle() && !inHead) {
+            channel.config().setAutoRead(false);
+            shared.remove(this);
+        }
     }
 
-    /** Whether closing it could lose a request or an answer. An open event stream does not count. */
+    private boolean isIdle() {
+        return state == State.IDLE && unread.isEmpty() && !output.isBehind();
+    }
+
+    /** Whether closing it now would lose a request or an answer. An open event stream does not count. */
     boolean isBusy() {
-        return state != State.DISCARDING && (call == null || !call.isStreaming());
+        return !isIdle() && state != State.DISCARDING && (call == null || !call.isStreaming());
     }
 
     /** Ends an open stream cleanly, and closes once everything is sent. */

@@ -15,7 +15,6 @@ final class Connections {
     /** Long, because a client that writes just as we close loses its request. */
     private static final long IDLE_MS = 600_000;
 
-    private static final long DRAINING_IDLE_MS = 1000;
     private static final long KEEP_ALIVE_MS = 15_000;
 
     final Log log;
@@ -54,10 +53,9 @@ final class Connections {
         return List.copyOf(open);
     }
 
-    /** From now on every answer closes its connection, and a connection that sends nothing is soon closed. */
+    /** From now on every answer closes its connection. */
     void drain() {
         draining = true;
-        idle.shorten(DRAINING_IDLE_MS);
     }
 
     boolean isDraining() {

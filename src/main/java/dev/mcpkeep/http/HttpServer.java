@@ -13,9 +13,12 @@ import io.netty.channel.ChannelInitializer;
 import io.netty.channel.EventLoop;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.handler.codec.http.HttpDecoderConfig;
 import io.netty.handler.codec.http.HttpRequestDecoder;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Serves HTTP/1.1 on a socket that is already bound. Event loop only. */
@@ -36,23 +39,30 @@ public final class HttpServer {
         this.router = new Router(guard, routes, new McpEndpoints(gateway, guard, clock));
     }
 
-    public void serve(ServerSocketChannel socket) {
+    /** {@code kept} are idle connections that a predecessor had accepted. */
+    public void serve(ServerSocketChannel socket, List<SocketChannel> kept) {
         HttpDecoderConfig limits = new HttpDecoderConfig()
                 .setMaxInitialLineLength(MAX_URL_BYTES)
                 .setMaxHeaderSize(MAX_HEADER_BYTES)
                 .setMaxChunkSize(Integer.MAX_VALUE);
+        ChannelInitializer<Channel> http = new ChannelInitializer<>() {
+            @Override
+            protected void initChannel(Channel channel) {
+                channel.pipeline()
+                        .addLast("http", new HttpRequestDecoder(limits))
+                        .addLast("calls", new Connection(channel, connections, router));
+            }
+        };
+        for (SocketChannel connection : kept) {
+            Channel channel = new NioSocketChannel(connection);
+            channel.pipeline().addLast(http);
+            loop.register(channel);
+        }
         ChannelFactory<ServerChannel> bound = () -> new NioServerSocketChannel(socket);
         listener = new ServerBootstrap()
                 .group(loop)
                 .channelFactory(bound)
-                .childHandler(new ChannelInitializer<>() {
-                    @Override
-                    protected void initChannel(Channel channel) {
-                        channel.pipeline()
-                                .addLast("http", new HttpRequestDecoder(limits))
-                                .addLast("calls", new Connection(channel, connections, router));
-                    }
-                })
+                .childHandler(http)
                 .register()
                 .channel();
     }
@@ -67,17 +77,17 @@ public final class HttpServer {
         requireNonNull(listener).close();
     }
 
-    /** Has clients give up their connections: each answer closes its own, and silent ones are closed after a second. */
+    /** From now on each answer closes its connection. */
     public void drain() {
         connections.drain();
     }
 
-    /** Whether a client may still be keeping a connection for its next request. */
-    public boolean hasKeptConnections() {
-        return connections.all().stream().anyMatch(Connection::isKept);
+    /** Stops reading idle connections and forgets them. They stay open, and a request waits in them for the successor. */
+    public void setIdleAside() {
+        connections.all().forEach(Connection::setAsideIfIdle);
     }
 
-    /** Whether a request can still arrive, or an answer other than a stream is unsent. */
+    /** Whether a request is arriving, or an answer other than a stream is unsent. */
     public boolean isBusy() {
         return connections.all().stream().anyMatch(Connection::isBusy);
     }
@@ -85,6 +95,11 @@ public final class HttpServer {
     /** Ends every stream cleanly, and closes each connection once its output is sent. */
     public void finish() {
         connections.all().forEach(Connection::finish);
+    }
+
+    /** Closes each connection at once. */
+    public void cutOff() {
+        connections.all().forEach(connection -> connection.output.close());
     }
 
     public boolean hasConnections() {

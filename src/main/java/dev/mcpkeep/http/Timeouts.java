@@ -16,7 +16,7 @@ final class Timeouts<T> {
     private final Clock clock;
     private final Consumer<T> onExpiry;
     private final SequencedMap<T, Long> startedMs = new LinkedHashMap<>();
-    private long lengthMs;
+    private final long lengthMs;
     private Clock.@Nullable Timer timer;
 
     Timeouts(Clock clock, long lengthMs, Consumer<T> onExpiry) {
@@ -34,16 +34,6 @@ final class Timeouts<T> {
     /** Whether the item was waiting. */
     boolean cancel(T item) {
         return startedMs.remove(item) != null;
-    }
-
-    /** Applies to the waits that have begun, too. */
-    void shorten(long newLengthMs) {
-        lengthMs = newLengthMs;
-        if (timer != null) {
-            timer.cancel();
-            timer = null;
-        }
-        arm();
     }
 
     int size() {

@@ -1,6 +1,7 @@
 package dev.mcpkeep.service;
 
 import dev.mcpkeep.config.Home;
+import dev.mcpkeep.update.Releases;
 import dev.mcpkeep.wire.Version;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One daemon's hold on a state folder. The system ends it with the process, so it is never stale. */
 public final class StateLock implements AutoCloseable {
+    static final String FILE = "daemon.lock";
+
     /** Far past the content, because Windows lets nobody read a locked range. */
     private static final long LOCKED_BYTE = 1 << 20;
 
@@ -133,7 +135,7 @@ public final class StateLock implements AutoCloseable {
     }
 
     private static Path fileOf(Home home) throws IOException {
-        return home.state().toRealPath().resolve("daemon.lock");
+        return home.state().toRealPath().resolve(FILE);
     }
 
     private static Holder read(FileChannel channel) {

@@ -7,6 +7,7 @@ import dev.mcpkeep.config.Disk;
 import dev.mcpkeep.config.Glob;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.FileSystems;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,6 +35,11 @@ final class Survey {
     /** Inside a watched folder: dependencies, and what editors and the server itself write as they run. */
     private static final List<String> IGNORED =
             List.of(".*", "node_modules", "__pycache__", "*.pyc", "*.log", "*~", "*.swp", "*.tmp", "#*#");
+
+    /** Inside a state folder: what the daemon writes, not least at each replacement, which would then cause the next. */
+    private static final PathMatcher OWN_STATE = FileSystems.getDefault()
+            .getPathMatcher("glob:{*.json,*.lock,*.log.1,admin.nonce,service.*,"
+                    + "backups,catalogs,credentials,keys,outputs,processes,sessions,updates,servers/*.json}");
 
     /** For each folder, the names in it that matter; {@link #ANY} for all that are not ignored. */
     private final Map<Path, Set<String>> interests = new HashMap<>();
@@ -118,11 +124,14 @@ final class Survey {
 
     private void walk(Path root, PathMatcher wanted) throws IOException {
         Files.walkFileTree(root, new SimpleFileVisitor<>() {
+            private @Nullable Path state;
+
             @Override
             public FileVisitResult preVisitDirectory(Path folder, BasicFileAttributes seen) {
                 if (isIgnored(folder)) {
                     return FileVisitResult.SKIP_SUBTREE;
                 }
+                state = Files.exists(folder.resolve(StateLock.FILE)) ? folder : state;
                 note(folder, ANY);
                 return counted();
             }
@@ -144,7 +153,8 @@ final class Survey {
             }
 
             private boolean isIgnored(Path path) {
-                return !path.equals(root) && Glob.anyMatches(IGNORED, String.valueOf(path.getFileName()));
+                return (!path.equals(root) && Glob.anyMatches(IGNORED, String.valueOf(path.getFileName())))
+                        || (state != null && OWN_STATE.matches(state.relativize(path)));
             }
 
             private FileVisitResult counted() {

@@ -239,18 +239,16 @@ class ConnectionTest {
     }
 
     @Test
-    void aDrainClosesKeptConnectionsOnlyAfterAnAnswerOrASilence() {
+    void aDrainClosesKeptConnectionsOnlyAfterAnAnswer() {
         Client active = new Client().get("/ok");
         Client silent = new Client().get("/ok");
         active.received();
 
         connections.drain();
-        clock.advance(999);
+        clock.advance(30_000);
 
         assertThat(active.get("/ok").received()).contains("connection: close").endsWith("fine\n");
         assertThat(active.isOpen()).isFalse();
         assertThat(silent.isOpen()).isTrue();
-        clock.advance(1);
-        assertThat(silent.isOpen()).isFalse();
     }
 }

@@ -37,6 +37,25 @@ class ServeCommandTest {
     }
 
     @Test
+    void idleConnectionsOutliveRestarts() throws IOException {
+        Daemon daemon = sandbox.config("{}").serve();
+        String status = RawHttp.head("GET /status");
+        try (RawHttp used = new RawHttp(daemon);
+                RawHttp unused = new RawHttp(daemon)) {
+            for (int round = 0; round < 2; round++) {
+                assertThat(used.send(status).answer().status()).isEqualTo(200);
+                String nonce = daemon.nonce();
+                daemon.admin("/admin/restart", "");
+                Wait.until("the successor", () -> !daemon.nonce().equals(nonce));
+            }
+            assertThat(used.send(status).answer().status()).isEqualTo(200);
+            assertThat(unused.send(status).answer().status()).isEqualTo(200);
+            assertThat(daemon.stop()).isZero();
+            assertThat(used.rest()).isEmpty();
+        }
+    }
+
+    @Test
     void withNoConfigTheDemoAnswersThePrintedCurlLine() throws IOException {
         Command serve = sandbox.start("serve", "--port", 0);
         Wait.until(

@@ -66,6 +66,19 @@ class PathWatcherTest implements PathWatcher.Listener {
     }
 
     @Test
+    void theDaemonsOwnStateIsNoChange() throws Exception {
+        write(root.resolve("home/daemon.lock"));
+        write(root.resolve("home/servers/mine.js"));
+        long before = new Survey(List.of(root.toString())).fingerprint();
+        for (String state : List.of("daemon.json", "sessions/a.json", "servers/b.json", "bridge.log.1")) {
+            write(root.resolve("home").resolve(state));
+        }
+        assertThat(new Survey(List.of(root.toString())).fingerprint()).isEqualTo(before);
+        write(root.resolve("home/servers/mine.js"));
+        assertThat(new Survey(List.of(root.toString())).fingerprint()).isNotEqualTo(before);
+    }
+
+    @Test
     void aFolderCountsWithAllBelowItButForNoiseAndAGlobOnlyWithWhatItMatches() throws Exception {
         write(root.resolve("src/node_modules/x.ts"));
         Path marker = root.resolve("marker");

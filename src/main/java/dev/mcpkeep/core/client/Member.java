@@ -16,6 +16,7 @@ import dev.mcpkeep.wire.ListKind;
 import dev.mcpkeep.wire.Message;
 import dev.mcpkeep.wire.Methods;
 import dev.mcpkeep.wire.Rpc;
+import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.List;
@@ -38,6 +39,9 @@ final class Member {
     private final Map<ListKind, ArrayNode> lists = new EnumMap<>(ListKind.class);
     private final Map<ListKind, Long> askedAtMs = new EnumMap<>(ListKind.class);
     private final Set<ListKind> outdated = EnumSet.noneOf(ListKind.class);
+    /** Those whose last reading failed, so that an older copy stands in. */
+    private final Set<ListKind> unread = EnumSet.noneOf(ListKind.class);
+
     private @Nullable LegacySession session;
     private @Nullable ObjectNode handshake;
     private long greetedAtMs = -1;
@@ -60,9 +64,9 @@ final class Member {
     void join() {
         retry.cancel();
         if (session != null) {
-            Stream.of(ListKind.values())
-                    .filter(kind -> !lists.containsKey(kind))
-                    .forEach(this::refresh);
+            refresh(Stream.of(ListKind.values())
+                    .filter(kind -> !lists.containsKey(kind) || unread.contains(kind))
+                    .toList());
             link.subscriptions.restore();
             return;
         }
@@ -86,7 +90,7 @@ final class Member {
         if (level != null) {
             send(level);
         }
-        Stream.of(ListKind.values()).forEach(this::refresh);
+        refresh(List.of(ListKind.values()));
         link.onMemberProgress(null);
     }
 
@@ -113,18 +117,22 @@ final class Member {
         }
     }
 
-    void refresh(ListKind kind) {
-        if (session == null || leaving || !capabilities().has(kind.capability())) {
-            return;
+    /** All count as asked before the first is, since its answer may come at once and must not look like the last. */
+    void refresh(List<ListKind> kinds) {
+        List<ListKind> due = new ArrayList<>();
+        for (ListKind kind : kinds) {
+            if (session != null && !leaving && capabilities().has(kind.capability())) {
+                (askedAtMs.putIfAbsent(kind, clock.nowMs()) == null ? due : outdated).add(kind);
+            }
         }
-        if (askedAtMs.putIfAbsent(kind, clock.nowMs()) != null) {
-            outdated.add(kind);
-            return;
+        for (ListKind kind : due) {
+            if (session != null) {
+                session.request(
+                        link.caller,
+                        Rpc.request(0, kind.method(), null),
+                        new Way(Link.NO_REQUEST, reply -> onListed(kind, reply)));
+            }
         }
-        session.request(
-                link.caller,
-                Rpc.request(0, kind.method(), null),
-                new Way(Link.NO_REQUEST, reply -> onListed(kind, reply)));
     }
 
     private void onListed(ListKind kind, @Nullable Message reply) {
@@ -133,16 +141,18 @@ final class Member {
             return;
         }
         ArrayNode before = list(kind);
+        unread.remove(kind);
         if (reply.body().get(kind.key()) instanceof ArrayNode items) {
             lists.put(kind, items);
         } else if (reply.integer(Field.CODE, 0) == Codes.METHOD_NOT_FOUND) {
             lists.put(kind, Json.array());
         } else {
+            unread.add(kind);
             retryLater();
         }
         link.onMemberProgress(list(kind).equals(before) ? null : kind);
         if (outdated.remove(kind)) {
-            refresh(kind);
+            refresh(List.of(kind));
         }
     }
 
@@ -245,7 +255,7 @@ final class Member {
             Message message = Message.of(bytes);
             List<ListKind> changed = ListKind.changedBy(message.method());
             if (!changed.isEmpty()) {
-                changed.forEach(Member.this::refresh);
+                refresh(changed);
             } else if (message.method().equals(Methods.LIST_ROOTS)
                     && !askedAtMs.isEmpty()
                     && openCalls == 0

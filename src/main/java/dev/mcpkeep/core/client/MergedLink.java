@@ -106,7 +106,7 @@ final class MergedLink implements Link {
         ListKind listed = ListKind.of(request.method());
         if (listed != null) {
             if (listed == ListKind.RESOURCES) {
-                List.copyOf(members.values()).forEach(member -> member.refresh(listed));
+                List.copyOf(members.values()).forEach(member -> member.refresh(List.of(listed)));
             }
             waits.add(listed, () -> emit(Rpc.result(request.id(), table.list(listed)), NO_REQUEST));
             return;

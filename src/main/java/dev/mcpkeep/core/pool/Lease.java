@@ -125,7 +125,7 @@ public final class Lease implements Tenant {
         return server.instances.conversations().anyMatch(conversation -> conversation.followTask(this, taskId));
     }
 
-    /** Passes on a notification of the client's, now or when it next has a process. */
+    /** Passes on a notification of the client's, now or, if it is small and one of few, when it next has a process. */
     public void forward(Message notification) {
         if (notification.method().equals(Methods.ROOTS_CHANGED)) {
             roots.onChanged();
@@ -135,6 +135,8 @@ public final class Lease implements Tenant {
         } else if (heldNotifications.size() < MAX_HELD_NOTIFICATIONS && notification.size() <= ByteBudget.SMALL_BYTES) {
             heldNotifications.add(notification);
             flushNotifications();
+        } else {
+            withConversation(conversation -> conversation.forward(notification));
         }
     }
 

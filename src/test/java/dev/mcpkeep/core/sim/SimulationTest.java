@@ -1,11 +1,11 @@
 package dev.mcpkeep.core.sim;
-import java.util.stream.LongStream;
-import java.util.Optional;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
 /** {@code -Dseeds=N} tells more stories, {@code -Dseed=N} begins at another, and with {@code -Dseeds=1} prints it. */

@@ -100,6 +100,23 @@ class StayingAliveTest {
     }
 
     @Test
+    void aListThatTheMergedEndpointCouldNotReadAgainIsReadForTheNextCall() {
+        String shared = "'sharing':'shared'";
+        world.define("s", "v1 roots", shared + ",'tools':{'deny':['write']}");
+        ModernEditor editor = new ModernEditor(world, null, true);
+        editor.in("/one");
+        editor.complete(editor.call("read")).result();
+        world.clock.advance(700_000);
+        world.define("s", "v2 roots", shared);
+        world.clock.advance(100_000);
+        assertThat(editor.complete(editor.call("write"))
+                        .result()
+                        .path("version")
+                        .asText())
+                .isEqualTo("v2");
+    }
+
+    @Test
     void oneTimeoutCancelsThatCallAlone() {
         SessionEditor editor = world.define("s", "v1", "'timeoutMs':2000").connect("s");
         FakeProcess process = world.process(editor.call("write").result());

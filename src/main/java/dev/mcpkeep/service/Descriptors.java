@@ -1,0 +1,80 @@
+package dev.mcpkeep.service;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.File;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.MethodHandle;
+import java.nio.ByteOrder;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/** This process's descriptors. Java does not tell which belongs to a socket, so each open one is asked. */
+final class Descriptors {
+    private static final int ADDRESS_BYTES = 128;
+    private static final int NO_PORT = -1;
+
+    /** AF_INET, and AF_INET6 on Linux and on macOS. */
+    private static final Set<Integer> INTERNET = Set.of(2, 10, 30);
+
+    private static final Map<String, MethodHandle> FUNCTIONS = new ConcurrentHashMap<>();
+
+    private Descriptors() {}
+
+    static List<Integer> open() {
+        String[] names = new File(Os.current() == Os.LINUX ? "/proc/self/fd" : "/dev/fd").list();
+        return Stream.of(requireNonNullElse(names, new String[0]))
+                .map(Integer::valueOf)
+                .toList();
+    }
+
+    /** Negative for anything but an internet socket. */
+    static int localPort(int descriptor) {
+        return port("getsockname", descriptor);
+    }
+
+    /** Negative for anything but a connected internet socket. */
+    static int peerPort(int descriptor) {
+        return port("getpeername", descriptor);
+    }
+
+    private static int port(String function, int descriptor) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment address = arena.allocate(ADDRESS_BYTES, 8);
+            MemorySegment length = arena.allocateFrom(ValueLayout.JAVA_INT, ADDRESS_BYTES);
+            boolean known = call(function, descriptor, address, length) == 0
+                    && INTERNET.contains((int) address.get(ValueLayout.JAVA_BYTE, Os.current() == Os.MAC ? 1 : 0));
+            return known ? address.get(ValueLayout.JAVA_CHAR.withOrder(ByteOrder.BIG_ENDIAN), 2) : NO_PORT;
+        }
+    }
+
+    /** Calls a C function of ints and pointers that returns an int. */
+    static int call(String name, Object... arguments) {
+        try {
+            return (int)
+                    FUNCTIONS.computeIfAbsent(name, _ -> link(name, arguments)).invokeWithArguments(arguments);
+        } catch (Throwable e) {
+            throw new IllegalStateException("cannot call " + name, e);
+        }
+    }
+
+    private static MethodHandle link(String name, Object[] arguments) {
+        ValueLayout[] layouts = Stream.of(arguments)
+                .map(argument -> argument instanceof Integer ? ValueLayout.JAVA_INT : ValueLayout.ADDRESS)
+                .toArray(ValueLayout[]::new);
+        Linker.Option[] options =
+                name.equals("fcntl") ? new Linker.Option[] {Linker.Option.firstVariadicArg(2)} : new Linker.Option[0];
+        Linker linker = Linker.nativeLinker();
+        return linker.downcallHandle(
+                linker.defaultLookup().findOrThrow(name),
+                FunctionDescriptor.of(ValueLayout.JAVA_INT, layouts),
+                options);
+    }
+}
