@@ -120,6 +120,7 @@ public final class Upstream {
         for (Call call : List.copyOf(waiting)) {
             if (conversation != null && canServe(conversation, call) && waiting.remove(call)) {
                 conversation.serve(call);
+                host.onEased();
             }
         }
     }
@@ -129,6 +130,7 @@ public final class Upstream {
         for (Call call : List.copyOf(waiting)) {
             if (chosen.test(call) && waiting.remove(call)) {
                 call.move();
+                host.onEased();
             }
         }
     }

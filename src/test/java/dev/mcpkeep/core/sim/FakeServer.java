@@ -31,6 +31,7 @@ final class FakeServer {
     final Set<String> subscriptions = new TreeSet<>();
     final List<String> methods = new ArrayList<>();
     String logLevel;
+    boolean refusesToList;
 
     private final World world;
     private final FakeProcess process;
@@ -152,7 +153,7 @@ final class FakeServer {
     }
 
     private void listTools(JsonNode id) {
-        if (is("leaky")) {
+        if (is("leaky") || refusesToList) {
             process.print(error(id, Codes.INTERNAL, "the key " + World.SECRET + " is wrong"));
             return;
         }

@@ -101,19 +101,26 @@ class StayingAliveTest {
 
     @Test
     void aListThatTheMergedEndpointCouldNotReadAgainIsReadForTheNextCall() {
-        String shared = "'sharing':'shared'";
-        world.define("s", "v1 roots", shared + ",'tools':{'deny':['write']}");
-        ModernEditor editor = new ModernEditor(world, null, true);
-        editor.in("/one");
-        editor.complete(editor.call("read")).result();
-        world.clock.advance(700_000);
-        world.define("s", "v2 roots", shared);
+        world.define("s", "v1 modern", "'tools':{'deny':['write']}");
+        SessionEditor editor = world.connect(null, "/one");
+        FakeServer server = world.process(editor.call("read").result()).program;
         world.clock.advance(100_000);
-        assertThat(editor.complete(editor.call("write"))
-                        .result()
-                        .path("version")
-                        .asText())
-                .isEqualTo("v2");
+        server.refusesToList = true;
+        world.define("s", "v1 modern", "");
+        world.clock.advance(100);
+        server.refusesToList = false;
+        assertThat(editor.call("write").result().path("version").asText()).isEqualTo("v1");
+    }
+
+    @Test
+    void aCallAtTheMergedEndpointWaitsForEveryListOfItsServer() {
+        SessionEditor earlier = world.define("s", "v1", "").connect("s");
+        earlier.call("write").result();
+        earlier.close();
+        world.clock.advance(10_000);
+        world.define("s", "v2 slow roots", "");
+        SessionEditor editor = world.connect(null, "/one");
+        assertThat(editor.call("write").result().path("version").asText()).isEqualTo("v2");
     }
 
     @Test
