@@ -146,6 +146,7 @@ public final class Credentials {
             case Auth.Env _ -> "env";
             case Auth.Static _ -> "static";
             case Auth.OAuth _ -> "oauth";
+            case Auth.None _ when server.target() instanceof Target.Remote remote && remote.hasUserInUrl() -> "url";
             case Auth.None _ ->
                 server.target() instanceof Target.Remote remote && remote.editorAuthenticates() ? "editor" : "headers";
         };
@@ -153,7 +154,7 @@ public final class Credentials {
         return credential == null
                 ? new CredentialStatus(
                         source,
-                        source.equals("headers") ? CredentialStatus.State.OK : CredentialStatus.State.NONE,
+                        source.equals("headers") || source.equals("url") ? CredentialStatus.State.OK : CredentialStatus.State.NONE,
                         "",
                         null)
                 : credential.cache().status(source);

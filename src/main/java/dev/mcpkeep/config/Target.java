@@ -106,7 +106,14 @@ public sealed interface Target {
             implements Target {
         /** Whether each editor brings its own credential. */
         public boolean editorAuthenticates() {
-            return auth instanceof Auth.None && headers.keySet().stream().noneMatch("authorization"::equalsIgnoreCase);
+            return auth instanceof Auth.None
+                    && !hasUserInUrl()
+                    && headers.keySet().stream().noneMatch("authorization"::equalsIgnoreCase);
+        }
+
+        public boolean hasUserInUrl() {
+            int at = url == null ? -1 : url.indexOf('@');
+            return url != null && at >= 0 && url.substring(0, at).matches("[^/]*//[^/?#]*");
         }
 
         @Override

@@ -40,7 +40,8 @@ public record Drift(String hostId, Path path, String problem, String remedy) {
 
     private static void inFile(Plan plan, Plan.FileChanges each, Wired wired, BiConsumer<String, String> add)
             throws IOException {
-        each.changes().forEach(change -> add.accept(change.at().getLast() + problemOf(change, wired), REWIRE));
+        String rewire = wired.committed() ? "run mcpkeep init --project in that project's folder" : REWIRE;
+        each.changes().forEach(change -> add.accept(change.at().getLast() + problemOf(change, wired), rewire));
         for (Importer.Seen seen : plan.importer.entriesOf(each.file())) {
             Entry entry = seen.entry();
             boolean planned =
@@ -49,7 +50,7 @@ public record Drift(String hostId, Path path, String problem, String remedy) {
                 add.accept(entry.name() + " no longer points at the daemon", "run: mcpkeep init");
             } else if (Link.isShim(entry.value())
                     && isMissing(Entry.commandLine(entry.value()).getFirst().asText())) {
-                add.accept(entry.name() + " runs a copy of mcpkeep that is gone", REWIRE);
+                add.accept(entry.name() + " runs a copy of mcpkeep that is gone", rewire);
             }
         }
         String mode = Rewriter.modeOf(wired.path());

@@ -193,12 +193,12 @@ final class Attempt implements Receiver, SseParser.Listener {
             boolean mayRetry = !credentialReplaced;
             credentialReplaced = true;
             site.credential.insteadOf(token, answer, mayRetry).whenComplete(this::send);
-        } else if (site.target.editorAuthenticates() && home().userInfo() == null) {
+        } else if (site.target.editorAuthenticates()) {
             site.shared.wellKnown.challenged(site.target, answer);
             String reason = answer + "; sign in from the editor, or set \"auth\" so that mcpkeep holds the credential";
             fail(new Failure.Challenged(reason, answer.status(), answer.header("WWW-Authenticate")));
         } else {
-            String source = site.target.editorAuthenticates() ? "\"url\"" : "\"headers\"";
+            String source = site.target.hasUserInUrl() ? "\"url\"" : "\"headers\"";
             fail(new Failure.Refused(answer + " to the credential in " + source + "; renew it"));
         }
     }

@@ -61,9 +61,7 @@ final class Site {
     /** Whether a 403 can only be about the editor's rights, as against those of a credential in the config. */
     boolean speaksForEditor() {
         return editorCredential != null
-                || (target.editorAuthenticates()
-                        && target.headers().isEmpty()
-                        && (place == null || place.url().userInfo() == null));
+                || (target.editorAuthenticates() && target.headers().isEmpty());
     }
 
     /** Gives null if the server is no longer where this link found it. An advert is read for each request. */

@@ -24,6 +24,14 @@ class LoaderTest {
     }
 
     @Test
+    void aUserInTheUrlIsACredentialOfOurs() throws Exception {
+        assertThat(configs.server("'url': 'https://u:p@h/mcp'").target())
+                .matches(target -> !((Target.Remote) target).editorAuthenticates());
+        assertThat(configs.server("'url': 'https://h/@org/mcp?to=a@b'").target())
+                .matches(target -> ((Target.Remote) target).editorAuthenticates());
+    }
+
+    @Test
     void aBareEntryGetsTheDefaults() throws Exception {
         ServerDef server = configs.server("'command': 'node'");
 
