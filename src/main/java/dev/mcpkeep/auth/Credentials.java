@@ -154,7 +154,9 @@ public final class Credentials {
         return credential == null
                 ? new CredentialStatus(
                         source,
-                        source.equals("headers") || source.equals("url") ? CredentialStatus.State.OK : CredentialStatus.State.NONE,
+                        source.equals("headers") || source.equals("url")
+                                ? CredentialStatus.State.OK
+                                : CredentialStatus.State.NONE,
                         "",
                         null)
                 : credential.cache().status(source);

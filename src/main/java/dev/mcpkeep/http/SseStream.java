@@ -60,10 +60,6 @@ final class SseStream implements EventStream {
         return !closed && !connection.output.isBehind();
     }
 
-    boolean isClosed() {
-        return closed;
-    }
-
     @Override
     public void end() {
         if (!closed) {

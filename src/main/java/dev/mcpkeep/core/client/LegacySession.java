@@ -2,11 +2,8 @@ package dev.mcpkeep.core.client;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.mcpkeep.config.Limits;
-import dev.mcpkeep.config.Tuning;
 import dev.mcpkeep.core.pool.Client;
 import dev.mcpkeep.core.pool.Lease;
-import dev.mcpkeep.core.port.Alarm;
 import dev.mcpkeep.core.port.Clock;
 import dev.mcpkeep.core.upstream.Fault;
 import dev.mcpkeep.core.upstream.Identity;
@@ -28,8 +25,6 @@ import org.jspecify.annotations.Nullable;
 final class LegacySession implements Session, Client {
     static final int MAX_HANDSHAKE_BYTES = 64 * 1024;
 
-    private static final long LONGEST_REDATE_MS = 10 * 60_000;
-
     final ServerEndpoint endpoint;
     final Lease lease;
     final Outbox outbox = new Outbox(this::anyCallStream);
@@ -40,7 +35,7 @@ final class LegacySession implements Session, Client {
 
     private final String id;
     private final Clock clock;
-    private final Alarm expiry;
+    private final SessionLife life;
     /** False for the sessions behind the merged endpoint, which are made anew with their own. */
     private final boolean lasting;
 
@@ -53,15 +48,12 @@ final class LegacySession implements Session, Client {
     private boolean greeted;
     private boolean resumed;
     private boolean ended;
-    private long activeAtMs;
-    private long redateAtMs;
 
     LegacySession(ServerEndpoint endpoint, String id, boolean lasting) {
         this.endpoint = endpoint;
         this.id = id;
         this.lasting = lasting;
         this.clock = endpoint.ports.clock();
-        this.expiry = new Alarm(clock, this::checkExpiry);
         this.questions = new SessionQuestions(this, clock);
         this.lease = endpoint.server.lease(
                 this,
@@ -69,8 +61,7 @@ final class LegacySession implements Session, Client {
                         Revision.LATEST_LEGACY,
                         Identity.ofDaemon(endpoint.ports.version()).params().set("capabilities", Json.object()),
                         false));
-        this.activeAtMs = clock.nowMs();
-        expiry.in(lifeMs());
+        this.life = new SessionLife(this, clock, endpoint.tuning);
     }
 
     void resume(SessionRecord stored) {
@@ -227,7 +218,7 @@ final class LegacySession implements Session, Client {
 
     void onOver(LegacyCall call) {
         calls.remove(call);
-        activeAtMs = clock.nowMs();
+        life.onActive();
     }
 
     private SlowCalls slowCalls() {
@@ -281,7 +272,7 @@ final class LegacySession implements Session, Client {
         }
         touch();
         outbox.attach(stream);
-        expiry.by(clock.nowMs() + redateMs());
+        life.onStreamOpened();
         onStreamAttached();
     }
 
@@ -322,15 +313,15 @@ final class LegacySession implements Session, Client {
     }
 
     private void touch() {
-        activeAtMs = clock.nowMs();
+        life.onActive();
         lease.touch();
-        if (greeted && activeAtMs >= redateAtMs) {
+        if (greeted && life.needsNewDate()) {
             save(() -> {});
         }
     }
 
     void save(Runnable whenSaved) {
-        redateAtMs = clock.nowMs() + redateMs();
+        life.onSaved();
         if (lasting && greeted && !ended && endpoint.tuning.resume()) {
             endpoint.archive.save(id, record());
             endpoint.ports.store().whenSaved(whenSaved);
@@ -340,34 +331,9 @@ final class LegacySession implements Session, Client {
     }
 
     private SessionRecord record() {
-        long idleMs = holdsStream() || !calls.isEmpty() ? 0 : clock.nowMs() - activeAtMs;
         List<JsonNode> openCalls = slowCalls == null ? List.of() : slowCalls.ids();
         return SessionRecord.of(
-                endpoint.name(), lease, openCalls, slowCalls != null && holdsStream(), clock.epochMs() - idleMs);
-    }
-
-    private long redateMs() {
-        return Math.clamp(endpoint.tuning.resumeTtlMs() / 4, 100, LONGEST_REDATE_MS);
-    }
-
-    /** A client that is merely idle is never forgotten before it has been put to sleep. */
-    private long lifeMs() {
-        Tuning tuning = endpoint.tuning;
-        return Math.max(
-                tuning.resumeTtlMs(),
-                tuning.idleTimeoutMs() < Limits.NONE ? tuning.idleTimeoutMs() : Tuning.DEFAULTS.resumeTtlMs());
-    }
-
-    private void checkExpiry() {
-        if (holdsStream() || !calls.isEmpty()) {
-            activeAtMs = clock.nowMs();
-            save(() -> {});
-            expiry.in(redateMs());
-        } else if (clock.nowMs() >= activeAtMs + lifeMs()) {
-            close(() -> {});
-        } else {
-            expiry.by(activeAtMs + lifeMs());
-        }
+                endpoint.name(), lease, openCalls, slowCalls != null && holdsStream(), life.activeAtEpochMs());
     }
 
     @Override
@@ -404,7 +370,7 @@ final class LegacySession implements Session, Client {
 
     private void release(Runnable endCalls) {
         ended = true;
-        expiry.cancel();
+        life.end();
         if (slowCalls != null) {
             slowCalls.end();
         }
@@ -425,7 +391,7 @@ final class LegacySession implements Session, Client {
     }
 
     long activeAtMs() {
-        return activeAtMs;
+        return life.activeAtMs();
     }
 
     boolean wasResumed() {
