@@ -49,9 +49,10 @@ export class Editor {
     const params = writes
       ? { name: 'append', arguments: { file: this.rig.effectsFile, text } }
       : { name: 'sleep', arguments: { ms: 10, steps: 2, text }, _meta: { progressToken: number } };
-    const tally = this.ledger.current;
     const began = performance.now();
     const reply = await this.#replyTo(this.client.message('tools/call', params));
+    // The first fault of a phase can hit a call that began in the one before.
+    const tally = this.ledger.current;
 
     if (reply?.result) {
       tally.answered++;

@@ -48,9 +48,19 @@ function definition() {
   };
 }
 
+function take(lock) {
+  try {
+    mkdirSync(lock);
+    return true;
+  } catch (error) {
+    if (error.code === 'EEXIST') return false;
+    throw error;
+  }
+}
+
 async function addServer() {
   const lock = join(home, 'editing');
-  while (!mkdirSync(lock, { recursive: true })) await sleep(10);
+  while (!take(lock)) await sleep(10);
   writeFileSync(join(lock, 'draft'), JSON.stringify({ ...JSON.parse(state('servers.json')), [name]: definition() }));
   renameSync(join(lock, 'draft'), join(home, 'servers.json'));
   rmdirSync(lock);

@@ -102,7 +102,9 @@ class PlantedSecretsTest {
                 .set("auth", object("type", "static", "value", "planted-literal"));
         failing("minted", hit -> hit.send(400, object("error", echo(hit))))
                 .set("auth", object("type", "command", "command", "echo planted-by-command"));
-        failing("editor", hit -> hit.send(400, object("error", echo(hit)))).remove("auth");
+        ObjectNode editors = failing("editor", hit -> hit.send(400, object("error", echo(hit))));
+        editors.put("url", editors.path("url").asText().replace("me:planted-password@", ""))
+                .remove("auth");
         remote("refused", gone.origin());
         remote("tls", untrusted.origin());
         remote("command", mock.origin())

@@ -42,7 +42,10 @@ class DistributionTest {
         box.exec("bash", "-n", folder.resolve("completions/mcpkeep.bash")).succeeds();
 
         box.config(Map.of("real", Servers.reference("everything").put("command", node())));
-        box.env("PATH", box.folder("empty").toString()).env("JAVA_HOME", "").env("MCPKEEP_NO_BUILD", "");
+        box.env("PATH", box.folder("empty").toString())
+                .env("JAVA_HOME", "")
+                .env("MCPKEEP_NO_BUILD", "")
+                .env("MCPKEEP_JAVA_OPTS", "");
         Command daemon = serveAndCall(folder);
         assertThat(daemon.process().info().command())
                 .contains(folder.resolve("runtime/bin/java").toString());
@@ -83,7 +86,9 @@ class DistributionTest {
                 .succeeds();
         box.exec("git", "clone", "-q", origin.toUri(), box.path("a clone")).succeeds();
 
-        box.config(Map.of("real", Servers.reference("everything"))).env("MCPKEEP_NO_BUILD", "");
+        box.config(Map.of("real", Servers.reference("everything")))
+                .env("MCPKEEP_NO_BUILD", "")
+                .env("MCPKEEP_JAVA_OPTS", "");
         box.env("MAVEN_OPTS", System.getenv().getOrDefault("MAVEN_OPTS", ""));
         assertThat(serveAndCall(box.path("a clone")).err()).contains("building with the JDK");
     }
