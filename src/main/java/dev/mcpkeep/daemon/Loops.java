@@ -10,6 +10,7 @@ import io.netty.util.internal.logging.InternalLoggerFactory;
 import io.netty.util.internal.logging.MessageFormatter;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
+import java.nio.channels.spi.SelectorProvider;
 import java.util.Arrays;
 import java.util.Map;
 
@@ -38,7 +39,10 @@ final class Loops {
                 return logger;
             }
         });
-        return new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("loop", true), NioIoHandler.newFactory())
+        return new MultiThreadIoEventLoopGroup(
+                        1,
+                        new DefaultThreadFactory("loop", true),
+                        NioIoHandler.newFactory(SelectorProvider.provider(), () -> new BriefPolling(System::nanoTime)))
                 .next();
     }
 
