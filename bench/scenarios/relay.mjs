@@ -1,4 +1,4 @@
-// Small calls on one session: rate, latency and memory. A gateway is measured once in a run, whoever needs it.
+// Small calls on one session: rate, latency and memory. The three scenarios share one measurement.
 import { ECHO, Mcpkeep, PEERS } from '../lib/gateways.mjs';
 import { directLoad, load, part } from '../lib/load.mjs';
 import { resident } from '../lib/proc.mjs';
@@ -6,40 +6,48 @@ import { count, megabytes, millis, ratio, table } from '../lib/report.mjs';
 
 const HEADS = ['', 'Calls/s, 32 connections', 'p99, 32', 'Median, 1 connection', 'p99, 1', 'Resident after load'];
 
-/** The middle one of three, so that one busy moment of the machine does not decide. */
-async function middleRun(client, options) {
-  const runs = [await load(client, options), await load(client, options), await load(client, options)];
-  return runs.sort((a, b) => a.rate - b.rate)[1];
-}
-
-async function throughGateway(gateway, seconds, options) {
-  await gateway.start();
-  const client = await gateway.client('echo', options).open();
-  await client.tools();
-  await load(client, { connections: 32, seconds });
-  const busy = await middleRun(client, { connections: 32, seconds: part(seconds, 0.5) });
-  const single = await middleRun(client, { connections: 1, seconds: part(seconds, 0.25) });
-  const memory = resident(gateway.pid);
-  gateway.sandbox.close();
-  return { busy, single, memory };
-}
-
-const MEASUREMENTS = {
-  'direct pipe': async (seconds) => ({
-    busy: await directLoad({ connections: 32, seconds: part(seconds, 0.25) }),
-    single: await directLoad({ connections: 1, seconds: part(seconds, 0.25) }),
-  }),
-  mcpkeep: (seconds) => throughGateway(new Mcpkeep(), seconds),
-  'mcpkeep, 2026-07-28': (seconds) => throughGateway(new Mcpkeep(), seconds, { modern: true }),
-  'mcpkeep, shared': (seconds) => throughGateway(new Mcpkeep({ echo: { command: ECHO, sharing: 'shared' } }), seconds),
-  ...Object.fromEntries(Object.entries(PEERS).map(([name, peer]) => [name, (seconds) => throughGateway(peer(), seconds)])),
+const ROUNDS = 3;
+const CONTESTANTS = {
+  mcpkeep: [() => new Mcpkeep()],
+  'mcpkeep, 2026-07-28': [() => new Mcpkeep(), { modern: true }],
+  'mcpkeep, shared': [() => new Mcpkeep({ echo: { command: ECHO, sharing: 'shared' } })],
+  ...Object.fromEntries(Object.entries(PEERS).map(([name, peer]) => [name, [peer]])),
 };
-const measured = {};
+
+const middle = (runs) => runs.toSorted((a, b) => a.rate - b.rate)[Math.floor(runs.length / 2)];
+
+/** The gateways take turns, so that a slow half minute of the machine costs each one round, and none all of its own. */
+async function measureAll(seconds) {
+  const entries = [];
+  for (const [name, [make, options]] of Object.entries(CONTESTANTS)) {
+    const gateway = await make().start();
+    const client = await gateway.client('echo', options).open();
+    await client.tools();
+    await load(client, { connections: 32, seconds });
+    entries.push({ name, gateway, client, busy: [], single: [] });
+  }
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const entry of entries) {
+      entry.busy.push(await load(entry.client, { connections: 32, seconds: part(seconds, 0.5) }));
+      entry.single.push(await load(entry.client, { connections: 1, seconds: part(seconds, 0.25) }));
+      entry.memory = resident(entry.gateway.pid);
+    }
+  }
+  return {
+    'direct pipe': {
+      busy: await directLoad({ connections: 32, seconds: part(seconds, 0.25) }),
+      single: await directLoad({ connections: 1, seconds: part(seconds, 0.25) }),
+    },
+    ...Object.fromEntries(entries.map(({ name, busy, single, memory }) => [name, { busy: middle(busy), single: middle(single), memory }])),
+  };
+}
+
+let measured;
 
 /** Prints the rows, then the subject's ratio to the best of the rivals in each column. */
 async function compare(seconds, subject, rivals, ratioLabel, others = []) {
   const names = [...others, subject, ...rivals];
-  for (const name of names) measured[name] ??= await MEASUREMENTS[name](seconds);
+  measured ??= await measureAll(seconds);
   const columns = [
     [({ busy }) => busy.rate, count, Math.max],
     [({ busy }) => busy.p99, millis, Math.min],
