@@ -30,6 +30,7 @@ final class BriefPolling implements SelectStrategy {
     }
 
     @Override
+    @SuppressWarnings("ThreadPriorityCheck") // Only speed depends on the yield.
     public int calculateStrategy(IntSupplier readyNow, boolean hasTasks) throws Exception {
         if (hasTasks) {
             return readyNow.get();
